@@ -1,0 +1,59 @@
+"""CmdStan's CSV: one chain, under comments that record how it was run."""
+
+import re
+
+from twofold.errors import require
+from twofold.files.delimited import parse_table
+from twofold.files.draws_table import table_draws
+from twofold.files.elements import Draws
+
+_LEADING_COMMENTS = re.compile(r"(?:\s*#.*)*+")
+_TRUNCATED = "The file is truncated: let the run finish, or copy the file again."
+
+
+def is_cmdstan(text: str) -> bool:
+    return not {"stan_version_major", "num_samples"}.isdisjoint(_settings(text))
+
+
+def cmdstan_draws(text: str) -> Draws:
+    settings = _settings(text)
+    method = settings.get("method", "sample")
+    require(
+        method == "sample",
+        f"This is output of Stan's {method!r} method, not MCMC draws. Run CmdStan with method=sample.",
+    )
+    last_line = text[text.rfind("\n") + 1 :].strip()
+    require(not last_line or last_line.startswith("#"), f"The last row stops short. {_TRUNCATED}")
+    warmup, kept = _promised_rows(settings)
+    require(kept > 0, "Its header promises no draws after warm-up. Run again with num_samples above 0.")
+    require(re.search(r"\n *[-\d]", text), f"It holds no draws. {_TRUNCATED}")
+    table = parse_table(text)
+    mismatch = f"Its header promises {warmup + kept:,} rows, but it holds {len(table):,}."
+    require(len(table) >= warmup + kept, f"{mismatch} {_TRUNCATED}")
+    require(len(table) == warmup + kept, f"{mismatch} Give each chain's file as CmdStan wrote it.")
+    return {name: values[:, warmup:] for name, values in table_draws(table).items()}
+
+
+def _settings(text: str) -> dict[str, str]:
+    comments = _LEADING_COMMENTS.match(text)
+    return dict(re.findall(r"# *(\w+) *= *(\w+)", comments[0] if comments else ""))
+
+
+def _promised_rows(settings: dict[str, str]) -> tuple[int, int]:
+    """The rows of warm-up and of draws, after thinning."""
+
+    def count(name: str) -> int:
+        value = settings.get(name, "")
+        require(
+            re.fullmatch(r"\d{1,12}", value), f"Its header gives no {name}. Give the file as Stan wrote it."
+        )
+        return int(value)
+
+    if "iter" in settings:  # RStan's names
+        warmup, kept = count("warmup"), count("iter") - count("warmup")
+    else:
+        warmup, kept = count("num_warmup"), count("num_samples")
+    if settings.get("save_warmup") not in ("1", "true") or settings.get("algorithm") == "fixed_param":
+        warmup = 0
+    thin = max(count("thin"), 1)
+    return -(-warmup // thin), -(-kept // thin)

@@ -1,0 +1,187 @@
+import json
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from twofold.errors import InputError
+from twofold.files import read_draws
+
+quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("draws")
+
+    def read(*contents):
+        paths = [folder / f"draws{number}" for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_draws(paths)
+
+    return read
+
+
+def lists(draws):
+    return {name: values.tolist() for name, values in draws.items()}
+
+
+def cmdstan(rows, *, samples=3, warmup=4, save_warmup="0", thin=1, method="sample"):
+    """Draw i has theta = i, and draw 1 diverges."""
+    return (
+        f"# stan_version_major = 2\n# method = {method} (Default)\n#     num_samples = {samples}\n"
+        f"#     num_warmup = {warmup}\n#     save_warmup = {save_warmup}\n#     thin = {thin} (Default)\n"
+        "lp__,divergent__,theta\n# Adaptation terminated\n# 0.5, 0.7\n"
+        + "".join(f"-7.5,{int(i == 1)},{i}\n" for i in range(rows))
+        + "# \n#  Elapsed Time: 0.01 seconds\n"
+    )
+
+
+def test_cmdstan_files_are_chains(read):
+    draws = read(cmdstan(3), cmdstan(3))
+    assert lists(draws) == {"theta": [[0, 1, 2]] * 2, "diverging": [[False, True, False]] * 2}
+    assert draws["diverging"].dtype == bool
+
+
+@pytest.mark.parametrize("flag", ["1", "true"])
+def test_cmdstan_warmup_is_dropped(read, flag):
+    assert read(cmdstan(7, save_warmup=flag))["theta"].tolist() == [[4, 5, 6]]
+    assert read(cmdstan(5, samples=7, save_warmup=flag, thin=3))["theta"].tolist() == [[2, 3, 4]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chain,draw,mu\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n",
+        "mu,Chain\n1,a\n3,b\n2,a\n4,b\n",
+        "chain,draw,mu\n1,1,4\n0,1,2\n0,0,1\n1,0,3\n",
+        '"","mu",".chain",".iteration",".draw"\n"1",1,1,1,1\n"2",2,1,2,2\n"3",3,2,1,3\n"4",4,2,2,4\n',
+        "iteration\tchain\tmu\tlp\tn_steps\n501\t1\t1\t0\t3\n502\t1\t2\t0\t3\n501\t2\t3\t0\t3\n502\t2\t4\t0\t3\n",
+        "chain,\"('posterior', 'mu')\",\"('sample_stats', 'energy')\"\n0,1,9\n0,2,9\n1,3,9\n1,4,9\n",
+        "chain;mu;sampler\n1;1,0;nuts\n1;2,0;nuts\n2;3,0;nuts\n2;4,0;nuts\n",
+        '[{"mu": [1, 2], "lp__": [0, 0]}, {"mu": [3, 4], "lp__": [0, 0]}]',
+    ],
+)
+def test_each_tools_layout(read, text):
+    assert lists(read(text)) == {"mu": [[1, 2], [3, 4]]}
+
+
+def test_column_major_and_unquoted_elements(read):
+    assert read("y.1.1,y.2.1,y.1.2,y.2.2\n11,21,12,22\n")["y"].tolist() == [[[[11, 12], [21, 22]]]]
+    assert read("y[0,0],y[0,1]\n1,2\n")["y"].tolist() == [[[[1, 2]]]]
+
+
+def test_non_finite_draws_pass_through(read):
+    np.testing.assert_equal(read("mu\nNaN\n1\n-inf\nInf\n")["mu"], [[np.nan, 1, -np.inf, np.inf]])
+
+
+def test_flags_survive_a_file_without_them(read):
+    draws = read("mu\n1\n2\n", "mu,numerical_error\n3,false\n4,true\n")
+    assert draws["diverging"].tolist() == [[False, False], [False, True]]
+
+
+def test_zipped_posteriordb(tmp_path):
+    with zipfile.ZipFile(tmp_path / "draws.json.zip", "w") as archive:
+        archive.writestr("draws.json", json.dumps([{"theta[1]": [1, 2], "theta[2]": [3, 4]}]))
+    assert lists(read_draws([tmp_path / "draws.json.zip"])) == {"theta": [[[1, 3], [2, 4]]]}
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+@pytest.mark.parametrize("form", ["netcdf", "zarr"])
+def test_arviz_dimensions_are_ordered_by_name(tmp_path, form):
+    theta = np.arange(24.0).reshape(2, 3, 4)
+    flags = theta[..., 0] == 4
+    groups = {
+        "posterior": xr.Dataset({"theta": (("school", "draw", "chain"), theta.T)}),
+        "sample_stats": xr.Dataset(dict.fromkeys(("diverging", "lp"), (("draw", "chain"), flags.T))),
+    }
+    if form == "zarr":
+        pytest.importorskip("zarr")
+    getattr(xr.DataTree.from_dict(groups), f"to_{form}")(tmp_path / "fit")
+    assert lists(read_draws([tmp_path / "fit"])) == {"theta": theta.tolist(), "diverging": flags.tolist()}
+
+
+def test_netcdf_without_a_posterior_or_cut_short(read):
+    content = bytes(xr.DataTree.from_dict({"prior": xr.Dataset({"mu": 1.0})}).to_netcdf(engine="h5netcdf"))
+    with pytest.raises(InputError, match=r"no posterior group.*prior"):
+        read(content)
+    with pytest.raises(InputError, match="truncated"):
+        read(content[: len(content) // 2])
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ([cmdstan(2)], "promises 3 rows, but it holds 2.*truncated"),
+        ([cmdstan(0)], "no draws.*truncated"),
+        ([cmdstan(4)], "promises 3 rows, but it holds 4"),
+        ([cmdstan(3).partition("\n# \n")[0]], "last row stops short"),
+        ([cmdstan(3, method="variational")], "'variational' method"),
+        (["mu,tau\n1,2\n3,4\n5"], "Row 4, column 'tau' is missing.*truncated"),
+        (["mu,tau\n1,2\n,4\n"], "Row 3, column 'mu' is empty"),
+        (["mu,tau\n1,NA\n3,4\n"], "Row 2, column 'tau' holds 'NA'"),
+        (["chain,mu\n1,1\n1,2\n2,3\n"], "Chain 2 has 1 draws, but chain 1 has 2"),
+        (["draw,mu\n0,1\n1,2\n0,3\n1,4\n"], "Row 4 repeats a value of 'draw'"),
+        (["t[2],t[3]\n1,2\n"], r"t\[1\] is missing"),
+        (["t[0],t[999999999]\n1,2\n"], r"t\[1\] is missing"),
+        (["S.1.1,S.2.1,S.1.2\n1,2,3\n"], r"S\[2,2\] is missing"),
+        (["t,t.1\n1,2\n"], "number of indices"),
+        (["mu,mu\n1,2\n"], "mu appears twice"),
+        (["1.5\n2.5\n"], "no header"),
+        (["lp__\n1\n"], "no variables"),
+        (["mu\n1\n", "mu\n1\n2\n"], "equal length"),
+        (["mu\n1\n", "mu,tau\n1,2\n"], "Only one of.*has tau"),
+        (["t.1\n1\n", "t.1,t.2\n1,2\n"], r"t has shape \(2,\)"),
+        (['[{"mu": [1, null]}]'], r"chain 1, mu\[1\] is null"),
+        (['[{"mu": [1]}, {"mu": [1, 2]}]'], "equal length"),
+        (['[{"mu": [1]}, {"tau": [1]}]'], "Chain 1 has no tau"),
+        (['{"N": 3}'], "posteriordb's format"),
+        (['[{"mu": [1, '], "truncated"),
+        ([b"PK\x03\x04 cut"], "damaged"),
+        ([bytes(range(256))], "binary"),
+        ([""], "empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_file_and_the_cause(read, contents, message):
+    with pytest.raises(InputError, match=rf"draws\d: .*{message}"):
+        read(*contents)
+
+
+def test_bad_paths(tmp_path):
+    path = tmp_path / "draws.csv"
+    path.write_text("mu\n1\n")
+    for paths, message in [([], "No file"), ([tmp_path], "folder"), ([path, path], "given twice")]:
+        with pytest.raises(InputError, match=message):
+            read_draws(paths)
+
+
+def test_import_is_light():
+    code = "import sys, twofold.files; assert not {'pandas', 'xarray', 'arviz', 'pymc'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@quick
+@given(st.lists(st.integers(1, 3), min_size=3, max_size=5), st.integers(0, 1), st.booleans(), st.data())
+def test_elements_land_under_their_index_in_any_order(read, shape, first, dotted, data):
+    values = np.random.default_rng(0).normal(size=shape)
+    columns = {"chain": np.tile(np.arange(shape[0]), shape[1])}  # interleaved
+    for index in data.draw(st.permutations(list(np.ndindex(*shape[2:])))):
+        counted = [str(i + first) for i in index]
+        name = "x." + ".".join(counted) if dotted else f"x[{','.join(counted)}]"
+        columns[name] = values[:, :, *index].T.ravel()
+    np.testing.assert_array_equal(read(pd.DataFrame(columns).to_csv(index=False))["x"], values)
+
+
+@quick
+@given(st.integers(0, cmdstan(3).index("# \n") - 1))
+def test_cmdstan_cut_anywhere_is_refused(read, length):
+    with pytest.raises(InputError):
+        read(cmdstan(3)[:length])
