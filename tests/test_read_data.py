@@ -99,6 +99,8 @@ def test_one_vector(read, text):
         ('"","x"\n"Bush",727\n"other",583\n', ("Bush", "other")),
         ("Bush,727\nother,583\n", ("Bush", "other")),
         ("children,counts\n1,727\n2+,583\n", ("1", "2+")),
+        ("18-24,65+\n727,583\n", ("18-24", "65+")),
+        ("state,party,n\nOhio,A,727\nOhio,B,583\n", ("A", "B")),
         ("727\n583\n", ()),
     ],
 )
@@ -174,6 +176,7 @@ def test_judgements_are_noted(read, text, note):
         ("y\n1,5\n2\n3\n4\n", NORMAL, "Row 2.*decimal points"),
         ('y\n"1,234"\n"2,345"\n', NORMAL, "thousands"),
         ("a;b\n1,5;1.234\n2,5;7\n", MVN, "Row 2, column 'b'.*thousands"),
+        ("party;n\nA;1.727\nB;583\n", POLL, "Row 2 holds '1.727'.*thousands"),
         ("0,1\n1.5,2.5\n", MVN, "pandas' column numbers"),
         ("party,n\nA,1\nB,2\nTotal,3\n", POLL, "Row 4 is called 'Total'"),
         ("A,B,Total\n1,2,3\n", POLL, "'Total' looks like a summary"),
@@ -199,6 +202,11 @@ def test_judgements_are_noted(read, text, note):
 def test_refusals_name_the_file_and_the_cause(read, content, case, message):
     with pytest.raises(InputError, match=rf"data\.csv: .*{message}"):
         read(content, case)
+
+
+def test_a_typo_far_down_a_long_table(read):
+    with pytest.raises(InputError, match="Row 300002, column 'b' holds 'x'"):
+        read("a;b\n" + "1;2,5\n" * 300_000 + "1;x\n", MVN)
 
 
 def test_paths_that_cannot_be_read(tmp_path):

@@ -65,6 +65,7 @@ def test_cmdstan_warmup_is_dropped(read, flag):
         '"","mu",".chain",".iteration",".draw"\n"1",1,1,1,1\n"2",2,1,2,2\n"3",3,2,1,3\n"4",4,2,2,4\n',
         "iteration\tchain\tmu\tlp\tn_steps\n501\t1\t1\t0\t3\n502\t1\t2\t0\t3\n501\t2\t3\t0\t3\n502\t2\t4\t0\t3\n",
         "chain,\"('posterior', 'mu')\",\"('sample_stats', 'energy')\"\n0,1,9\n0,2,9\n1,3,9\n1,4,9\n",
+        ',mu\n"(0, 0)",1\n"(0, 1)",2\n"(1, 0)",3\n"(1, 1)",4\n',
         "chain;mu;sampler\n1;1,0;nuts\n1;2,0;nuts\n2;3,0;nuts\n2;4,0;nuts\n",
         '[{"mu": [1, 2], "lp__": [0, 0]}, {"mu": [3, 4], "lp__": [0, 0]}]',
     ],

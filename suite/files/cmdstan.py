@@ -8,6 +8,7 @@ from twofold.files.draws_table import table_draws
 from twofold.files.elements import Draws
 
 _LEADING_COMMENTS = re.compile(r"(?:\s*#.*)*+")
+_HEADER_AND_ROW = re.compile(rf"(?:{_LEADING_COMMENTS.pattern}\s*+.++){{2}}")
 _TRUNCATED = "The file is truncated: let the run finish, or copy the file again."
 
 
@@ -26,7 +27,7 @@ def cmdstan_draws(text: str) -> Draws:
     require(not last_line or last_line.startswith("#"), f"The last row stops short. {_TRUNCATED}")
     warmup, kept = _promised_rows(settings)
     require(kept > 0, "Its header promises no draws after warm-up. Run again with num_samples above 0.")
-    require(re.search(r"\n *[-\d]", text), f"It holds no draws. {_TRUNCATED}")
+    require(_HEADER_AND_ROW.match(text), f"It holds no draws. {_TRUNCATED}")
     table = parse_table(text)
     mismatch = f"Its header promises {warmup + kept:,} rows, but it holds {len(table):,}."
     require(len(table) >= warmup + kept, f"{mismatch} {_TRUNCATED}")

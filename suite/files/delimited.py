@@ -76,6 +76,8 @@ def _read_cells(content: bytes, offset: int, layout: Layout, *, in_chunks: bool 
 
 def _check_rows(lines: list[str], numbers: Array, layout: Layout) -> None:
     for number, line in zip(numbers, lines, strict=True):
+        if '"' not in line and line.count(layout.separator) == layout.width - 1:
+            continue
         row = split(line, layout.separator)
         if line.count('"') % 2 and re.search(r'(?:^|[\s,;|])"[^"]*$', line):
             raise InputError(f"Row {number} leaves a quote open. Close it, and keep each cell on one line.")

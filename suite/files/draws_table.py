@@ -19,7 +19,7 @@ _TUPLE = re.compile(r"\((?:'(\w+)', (?='))?'([^']+)'.*\)")
 def table_draws(table: Table) -> Draws:
     require(table.has_header, "There is no header. Name the variables in the first row, with no # before it.")
     columns = [column for column in map(_without_group, table.columns) if column and is_wanted(column.name)]
-    chain = next((column for column in columns if _is_chain(column.name)), None)
+    chain = next((column for column in columns if _is_chain(column.name)), None) or _indexed_chain(table)
     counter = next((column for column in columns if _is_counter(column.name)), None)
     rows = _rows_by_chain(chain, counter, len(table))
     return gather(
@@ -27,6 +27,14 @@ def table_draws(table: Table) -> Draws:
         for column in columns
         if not (_is_chain(column.name) or _is_counter(column.name)) and _is_variable(column)
     )
+
+
+def _indexed_chain(table: Table) -> Column | None:
+    """ArviZ's dataset_to_dataframe names each row "(chain, draw)"."""
+    if table.row_names is None or table.row_names.is_numeric:
+        return None
+    chains = table.row_names.text().str.extract(r"^\((\d{1,9}), \d+\)$")[0]
+    return Column("chain", chains.astype(int)) if chains.notna().all() else None
 
 
 def _is_variable(column: Column) -> bool:

@@ -17,7 +17,8 @@ Row = list[str]
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_value = re.compile(rf"\W*\d.*|{NOT_FINITE}|{MISSING}", re.IGNORECASE).fullmatch
-_may_be_thousands = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}").fullmatch
+_is_missing = re.compile(f"{NOT_FINITE}|{MISSING}", re.IGNORECASE).fullmatch
+_may_be_thousands = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
 _BARE_ELEMENT = re.compile(r"(?<![^,])\w+\[\d+(?:, ?\d+)+\](?![^,])")
 
 
@@ -63,7 +64,7 @@ def find_layout(lines: Sequence[str], numbers: Sequence[int], separator: str | N
     notes = [f"Row {number} was taken as a title and not used." for number in numbers[: max(start - 1, 0)]]
     if header is None:
         notes += _doubt_first_row(rows, numbers[0])
-    decimal = _decimal_mark(rows[start:], separator)
+    decimal = _decimal_mark(rows[start:], numbers[start:], separator)
     if decimal == ",":
         notes.append("Commas were read as decimal marks.")
     width = len(header) if header else width
@@ -76,7 +77,8 @@ def split(line: str, separator: str) -> Row:
     if separator == "," and "[" in line:
         line = _BARE_ELEMENT.sub(r'"\g<0>"', line)  # hand-made headers leave Sigma[1,2] unquoted
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        return [cell.strip() for cell in cells] or [""]
     except csv.Error:
         raise InputError(f"The cell that starts {line[:20]!r} is too long. Is this a table?") from None
 
@@ -103,8 +105,9 @@ def _separator(lines: Sequence[str]) -> str:
 
 
 def _is_data(row: Row) -> bool:
-    """A row with a number in it, or with only near misses such as 9x3 and NA, is never a header."""
-    return any(map(_is_number, row)) or all(_is_value(cell) for cell in row if cell)
+    """A header holds no number, and is not a lone near miss such as 9x3, or a row of NA."""
+    cells = [cell for cell in row if cell]
+    return any(map(_is_number, cells)) or all(map(_is_value if len(cells) == 1 else _is_missing, cells))
 
 
 def _counts_from(first: int, cells: Sequence[str]) -> bool:
@@ -158,11 +161,16 @@ def _doubt_first_row(rows: Sequence[Row], number: int) -> list[str]:
     return [f"Row {number} was read as data, not as column names."] if doubtful else []
 
 
-def _decimal_mark(rows: Sequence[Row], separator: str) -> str:
-    numbers = [cell for row in rows for cell in row if _is_number(cell)]
-    commas = [cell for cell in numbers if "," in cell]
-    if len(commas) <= sum("." in cell for cell in numbers):
-        return "."
-    # Semicolons are what spreadsheets use where the comma is the decimal mark. Elsewhere 1,234 is left
-    # to fail in its cell.
-    return "," if separator == ";" or not all(map(_may_be_thousands, commas)) else "."
+def _decimal_mark(rows: Sequence[Row], numbers: Sequence[int], separator: str) -> str:
+    cells = [(cell, number) for row, number in zip(rows, numbers, strict=True) for cell in row]
+    commas, points = ({c: n for c, n in cells if mark in c and _is_number(c)} for mark in ",.")
+    # Semicolons come from spreadsheets in which 1,234 is a fraction and 1.234 is over a thousand.
+    if len(commas) > len(points):
+        return "," if separator == ";" or not all(map(_may_be_thousands, commas)) else "."
+    if separator == ";" and points and all(map(_may_be_thousands, points)):
+        cell, number = next(iter(points.items()))
+        raise InputError(
+            f"Row {number} holds {cell!r}. Between semicolons its point may mark decimals or thousands. "
+            "Remove thousands separators, or separate the columns with commas."
+        )
+    return "."

@@ -40,9 +40,9 @@ def match_table(table: Table, kinds: Kinds, data_inputs: Sequence[str], columns:
     labels: tuple[str, ...] = ()
     if wide and table.has_header:
         labels = tuple(column.name for column in wide)
-    elif not wide and len(text) == 1:
-        labels = tuple(text[0].text().tolist())
-        unused = [column for column in unused if column is not text[0]]
+    elif not wide and (names := next((column for column in text if column.cells.is_unique), None)):
+        labels = tuple(names.text().tolist())
+        unused = [column for column in unused if column is not names]
     sources = {
         name: group[0].name
         for name, group in chosen.items()

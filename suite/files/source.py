@@ -14,6 +14,7 @@ ZIP, HDF5 = b"PK\x03\x04", b"\x89HDF"
 @contextmanager
 def reading(path: str | Path) -> Iterator[Path]:
     """Put the file's name before every error, so that the readers need not pass it around."""
+    require("\0" not in str(path), f"{path!r} is not a file name. Check the name.")
     try:
         yield Path(path)
     except InputError as error:

@@ -12,7 +12,7 @@ from twofold.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-NUMBER = r"[-+−]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 NOT_FINITE = r"[-+]?(?:nan|inf|infinity)"
 MISSING = r"na|n/a|null|none|missing|[-–—?.]+|#[a-z/0]+[!?]|#n/a"
 # What a person would call a number: 1,234.5 or $5 or 12 kg.
