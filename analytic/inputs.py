@@ -81,6 +81,16 @@ def not_above(name: str, part: Array | float, total_name: str, total: Array | fl
     _each(name, np.asarray(part), np.asarray(part <= total), f"at most the matching value of {total_name}")
 
 
+def independent_columns(name: str, matrix: Array) -> None:
+    sizes = np.linalg.norm(matrix, axis=0)
+    _, strengths, directions = np.linalg.svd(matrix / np.where(sizes > 0, sizes, 1), full_matrices=False)
+    involved = np.flatnonzero(np.abs(directions[-1]) > 1e-3).tolist()
+    require(
+        strengths[-1] > 1e-7,
+        f"The posterior is improper: columns {involved} of {name} are collinear. Remove one of them.",
+    )
+
+
 def at_most(limit: int, size: int, what: str) -> None:
     require(size <= limit, f"{size:,} {what} are more than the limit of {limit:,}.")
 

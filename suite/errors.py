@@ -31,6 +31,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(
-            f"{module} is not installed. Add Twofold's {extra!r} extra: "
-            f"pip install '.[{extra}]' in a clone of Twofold."
+            f"{module} is not installed. Add Twofold's {extra!r} extra: pip install '.[{extra}]' in a clone of Twofold."
         ) from error

@@ -1,0 +1,68 @@
+"""Integration in two and three dimensions, as integrals of integrals."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from twofold.analytic.inputs import Array
+from twofold.analytic.quadrature.integrals import TOLERANCE, Estimate, Integrals
+
+# Takes one array per coordinate; the arrays broadcast against each other.
+LogDensity = Callable[..., Array]
+
+_ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Density:
+    """An unnormalised log density on R^dimension. Each row of `landmarks` is a mode."""
+
+    log: LogDensity
+    dimension: int = 1
+    landmarks: Array = field(default_factory=lambda: np.empty((0, 3)))
+    tolerance: float = TOLERANCE
+
+    def slices(self, given: Array) -> Integrals:
+        """For each row of leading coordinates, the next one, with any later ones integrated out."""
+        rows, axis = given.shape
+
+        def integrand(row: Array, x: Array) -> Array | Estimate:
+            return self.at(*given[row].T[..., None], x)
+
+        return Integrals(integrand, rows, self.tolerance, self.landmarks[:, axis])
+
+    def batches(self, given: Array) -> Iterator[tuple[slice, Integrals]]:
+        """`slices`, a few hundred rows at a time to bound memory."""
+        for start in range(0, len(given), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            yield part, self.slices(given[part])
+
+    def first(self) -> Integrals:
+        """The marginal of the first coordinate."""
+        return self.slices(np.empty((1, 0)))
+
+    def at(self, *leading: Array) -> Array | Estimate:
+        """The log density of the leading coordinates, with the others integrated out."""
+        if len(leading) == self.dimension:
+            return self.log(*leading)
+        points = np.stack(np.broadcast_arrays(*leading), axis=-1)
+        given = points.reshape(-1, len(leading))
+        log, error = np.empty((2, len(given)))
+        for part, integrals in self.batches(given):
+            log[part], error[part] = integrals.log_total, integrals.error
+        return Estimate(log.reshape(points.shape[:-1]), error.reshape(points.shape[:-1]))
+
+    def moved(self, origin: Array, basis: Array) -> "Density":
+        """The same density in coordinates w, where x = origin + basis @ w."""
+
+        def log(*w: Array) -> Array:
+            return self.log(
+                *(
+                    sum((b * v for b, v in zip(row, w, strict=True) if b), start)
+                    for start, row in zip(origin, basis, strict=True)
+                )
+            )
+
+        landmarks = np.linalg.solve(basis, (self.landmarks[:, : self.dimension] - origin).T).T
+        return Density(log, self.dimension, landmarks, self.tolerance)
