@@ -1,0 +1,107 @@
+"""The outcome of a check."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from twofold.names import pick, split, with_labels
+from twofold.validation import display
+from twofold.validation.density import DensityCheck
+from twofold.validation.exact import Exact, Values
+from twofold.validation.marginals import KS
+from twofold.validation.summary import summarise_draws, summarise_exact
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The largest errors that the draws leave possible, at 95% confidence, in any parameter."""
+
+    cdf: float
+    shift: float  # in standard deviations
+    spread: float  # as a fraction
+    ess: float  # the lowest effective sample size
+
+
+class Round(NamedTuple):
+    chains: int
+    draws: int
+    verdict: Verdict
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    """Print it, or read it: `verdict`, `findings` (the reasons, in words), `resolution`, `summary`.
+
+    `values` holds the draws that were judged, with derived quantities, each (chain, draw, ...).
+    `p_value` covers every test of those draws together. `final` means that more draws cannot help.
+    """
+
+    verdict: Verdict
+    exact: Exact
+    values: Values
+    false_alarm: float
+    findings: tuple[str, ...] = ()
+    p_value: float | None = None
+    final: bool = False
+    resolution: Resolution | None = None
+    ks: Mapping[str, KS] = field(default_factory=dict)
+    density: DensityCheck | None = None
+    divergences: int | None = None
+    rounds: tuple[Round, ...] = ()
+    sampler: str | None = None
+    seed: int | None = None
+    seconds: float | None = None
+    labels: tuple[str, ...] = ()
+    about: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def chains(self) -> int:
+        return next((len(draws) for draws in self.values.values()), 0)
+
+    @property
+    def draws(self) -> int:
+        """Per chain."""
+        return next((draws.shape[1] for draws in self.values.values()), 0)
+
+    @property
+    def size(self) -> int:
+        return self.chains * self.draws
+
+    @cached_property
+    def summary(self) -> dict[str, dict[str, Any]]:
+        """For each quantity: the exact values, ArviZ's summary of the draws, and the KS test."""
+        return {
+            name: {
+                "label": with_labels(name, self.labels),
+                "exact": summarise_exact(self.exact.marginal(name)),
+                "mcmc": summarise_draws(pick(self.values, name)),
+                "ks": asdict(self.ks[name]) if name in self.ks else None,
+            }
+            for name in self.exact.quantities
+            if split(name)[0] in self.values
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the draws, ready for JSON."""
+        return {
+            **self.about,
+            "verdict": self.verdict,
+            "findings": [with_labels(finding, self.labels) for finding in self.findings],
+            **{
+                name: getattr(self, name)
+                for name in ("p_value", "false_alarm", "sampler", "seed", "chains", "draws", "divergences")
+            },
+            "rounds": [attempt._asdict() for attempt in self.rounds],
+            "resolution": self.resolution and asdict(self.resolution),
+            "density": self.density and asdict(self.density),
+            "quantities": self.summary,
+        }
+
+    def __repr__(self) -> str:
+        return display.as_text(self.to_dict())
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.to_dict())
