@@ -262,9 +262,7 @@ def test_frames():
 
 
 matrices = st.integers(1, 4).flatmap(
-    lambda width: st.lists(
-        st.lists(st.floats(-1e30, 1e30), min_size=width, max_size=width), min_size=2, max_size=6
-    )
+    lambda width: st.lists(st.lists(st.floats(-1e30, 1e30), min_size=width, max_size=width), min_size=2, max_size=6)
 )
 
 

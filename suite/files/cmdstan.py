@@ -45,9 +45,7 @@ def _promised_rows(settings: dict[str, str]) -> tuple[int, int]:
 
     def count(name: str) -> int:
         value = settings.get(name, "")
-        require(
-            re.fullmatch(r"\d{1,12}", value), f"Its header gives no {name}. Give the file as Stan wrote it."
-        )
+        require(re.fullmatch(r"\d{1,12}", value), f"Its header gives no {name}. Give the file as Stan wrote it.")
         return int(value)
 
     if "iter" in settings:  # RStan's names

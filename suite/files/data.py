@@ -20,9 +20,7 @@ _BY_NAME: ColumnMap = {}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
-def read_data(
-    path: str | Path, kinds: Kinds, data_inputs: Sequence[str], columns: ColumnMap = _BY_NAME
-) -> Data:
+def read_data(path: str | Path, kinds: Kinds, data_inputs: Sequence[str], columns: ColumnMap = _BY_NAME) -> Data:
     """The inputs in a file. It must hold `data_inputs`; JSON may hold any other input of `kinds` too.
 
     `columns` maps an input to the column or columns that hold it, where the names differ.
@@ -31,23 +29,17 @@ def read_data(
         start = signature(file)
         require(start != _OLD_EXCEL, "This is an old or locked Excel file. Save it as plain xlsx or CSV.")
         if start == ZIP:
-            require(
-                is_workbook(file), "This archive is not an xlsx file. Unzip it, or save it as xlsx or CSV."
-            )
+            require(is_workbook(file), "This archive is not an xlsx file. Unzip it, or save it as xlsx or CSV.")
             return match_table(read_workbook(file), kinds, data_inputs, columns)
         text = read_text(file)
         if not is_json(file, text):
             return match_table(parse_table(text), kinds, data_inputs, columns)
         document = parse_json(text)
-        require(
-            isinstance(document, dict), 'This JSON is not in Stan\'s format. Write {"name": [1, 2], ...}.'
-        )
+        require(isinstance(document, dict), 'This JSON is not in Stan\'s format. Write {"name": [1, 2], ...}.')
         return match_keys(document, kinds, data_inputs, columns)
 
 
-def from_frame(
-    frame: "pd.DataFrame", kinds: Kinds, data_inputs: Sequence[str], columns: ColumnMap = _BY_NAME
-) -> Data:
+def from_frame(frame: "pd.DataFrame", kinds: Kinds, data_inputs: Sequence[str], columns: ColumnMap = _BY_NAME) -> Data:
     """The inputs in a data frame, matched as a file's are. Messages name rows by the frame's index."""
     table = table_of(frame, [str(name).strip() for name in frame.columns])
     if frame.index.dtype.kind == "O" and frame.index.nlevels == 1:

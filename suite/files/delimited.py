@@ -83,9 +83,7 @@ def _check_rows(lines: list[str], numbers: Array, layout: Layout) -> None:
             raise InputError(f"Row {number} leaves a quote open. Close it, and keep each cell on one line.")
         if filled_width(row) > layout.width:
             cure = "Quote text with spaces." if layout.separator == SPACES else "Look for a decimal comma."
-            raise InputError(
-                f"Row {number} has {filled_width(row)} cells, but the table has {layout.width}. {cure}"
-            )
+            raise InputError(f"Row {number} has {filled_width(row)} cells, but the table has {layout.width}. {cure}")
         if len(row) < layout.width:
             name = layout.header[len(row)] if layout.header else str(len(row) + 1)
             cause = "The file may be truncated. " if number == numbers[-1] else ""

@@ -36,9 +36,7 @@ def _read_one(path: Path) -> Draws:
     start = signature(path)
     if start == HDF5:
         return netcdf_draws(path)
-    require(
-        start not in (b"CDF\1", b"CDF\2"), "This is netCDF 3. Save it as netCDF 4, with engine='h5netcdf'."
-    )
+    require(start not in (b"CDF\1", b"CDF\2"), "This is netCDF 3. Save it as netCDF 4, with engine='h5netcdf'.")
     if (start == ZIP or path.is_dir()) and is_zarr(path):
         return zarr_draws(path)
     if start == ZIP and is_workbook(path):
@@ -57,8 +55,7 @@ def _check_alike(draws: Draws, first: Draws, first_path: str | Path) -> None:
         ours, theirs = draws[name].shape, first[name].shape
         require(
             ours[1] == theirs[1],
-            f"It has {ours[1]:,} draws a chain, but {first_path} has {theirs[1]:,}. "
-            "Give chains of equal length.",
+            f"It has {ours[1]:,} draws a chain, but {first_path} has {theirs[1]:,}. Give chains of equal length.",
         )
         require(
             ours[2:] == theirs[2:],

@@ -53,9 +53,7 @@ def _read(source: Any, **options: Any) -> Draws:
     sizes = {values.shape[:2] for values in draws.values()}
     require(len(sizes) == 1, "posterior and sample_stats differ in length. Select the same draws in both.")
     require(all(sizes.pop()), "The posterior group holds no draws. Let the run finish, and save it again.")
-    return {
-        name: array.astype(bool if name == DIVERGING else float, copy=False) for name, array in draws.items()
-    }
+    return {name: array.astype(bool if name == DIVERGING else float, copy=False) for name, array in draws.items()}
 
 
 def _is_draws(array: Any) -> bool:

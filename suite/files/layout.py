@@ -126,9 +126,7 @@ def _short_header(lines: Sequence[str], number: int, separator: str, width: int)
         return header[:width]
     names = [row[0] for row in rows]
     quoted = all(line.startswith('"') for line in lines[1:]) and not lines[1].endswith('"')
-    like_row_names = (
-        quoted or _counts_from(0, names) or _counts_from(1, names) or not any(map(_is_value, names))
-    )
+    like_row_names = quoted or _counts_from(0, names) or _counts_from(1, names) or not any(map(_is_value, names))
     require(
         len(header) == width - 1 and like_row_names,
         f"Row {number} has {filled_width(header)} name(s), but the rows below have {width} cells. Give each "

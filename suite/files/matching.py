@@ -57,9 +57,7 @@ def match_table(table: Table, kinds: Kinds, data_inputs: Sequence[str], columns:
     return Data(inputs, labels, sources, (*table.notes, *notes))
 
 
-def match_keys(
-    document: dict[str, Any], kinds: Kinds, data_inputs: Sequence[str], columns: ColumnMap
-) -> Data:
+def match_keys(document: dict[str, Any], kinds: Kinds, data_inputs: Sequence[str], columns: ColumnMap) -> Data:
     keys = list(document)
     chosen = _by_name(keys, kinds, columns, wanted=kinds, what="key")
     for name in data_inputs:
@@ -94,9 +92,7 @@ def _by_name(
         if not inputs:
             raise unknown("input", given, kinds)
         require(group, f"No {what} is given for {given}. Write --column {given}=NAME.")
-        chosen[inputs[0]] = [
-            _locate(name, names, what) for name in ([group] if isinstance(group, str) else group)
-        ]
+        chosen[inputs[0]] = [_locate(name, names, what) for name in ([group] if isinstance(group, str) else group)]
     taken = {position for positions in chosen.values() for position in positions}
     for name in wanted:
         if name not in chosen:

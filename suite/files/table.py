@@ -40,9 +40,7 @@ class Column:
         if self.is_blank or self.is_numeric:
             return not self.is_blank
         text = self.text().str.lower().str.replace("[\u00a0\u202f]", " ", regex=True)
-        return bool(
-            text.str.fullmatch(_AMOUNT).any() or text.str.fullmatch(f"(?:{MISSING}|{NOT_FINITE}|)").all()
-        )
+        return bool(text.str.fullmatch(_AMOUNT).any() or text.str.fullmatch(f"(?:{MISSING}|{NOT_FINITE}|)").all())
 
     def text(self) -> "pd.Series":
         return self.cells.astype(str).fillna("").str.strip()

@@ -1,0 +1,16 @@
+"""twofold check"""
+
+from argparse import Namespace
+
+from twofold.commands import verdicts
+from twofold.commands.shared import load, unique
+from twofold.files import read_draws
+from twofold.twins import CHECK_FALSE_ALARM
+
+
+def main(options: Namespace) -> int:
+    case, rename = load(options.case, options), unique("--rename", options.rename)
+    verdicts.prepare(options)
+    false_alarm = CHECK_FALSE_ALARM if options.false_alarm is None else options.false_alarm
+    outcome = verdicts.outcome(case, case.check(read_draws(options.files), false_alarm, rename=rename), options)
+    return verdicts.deliver([outcome], outcome.report, options)

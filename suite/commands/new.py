@@ -1,0 +1,50 @@
+"""twofold new"""
+
+import re
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from twofold.catalogue import CATALOGUE
+from twofold.commands.data import as_json
+from twofold.errors import InputError, require, unknown
+from twofold.source import USER_TWINS, Side, Source
+
+_TEST = """\
+from pathlib import Path
+
+import twofold
+
+
+def test_the_twins_agree():
+    twofold.assert_sampler("nutpie", twofold.case(Path(__file__).parent))
+"""
+
+
+def main(options: Namespace) -> int:
+    if options.template not in CATALOGUE:
+        raise unknown("case", options.template, CATALOGUE)
+    source, folder = Source(CATALOGUE[options.template]), Path(options.name)
+    require(folder.name not in CATALOGUE, f"{folder.name} is the name of a built-in case. Choose another.")
+    observed = f"\n\n# The inputs that --data reads from a table.\nOBSERVED = {list(source.entry.data)!r}\n"
+    files = {
+        "model.py": _twin(source, "models", "The PyMC twin. State the prior and the likelihood, and no more."),
+        "exact.py": _twin(source, "analytic", "The exact twin. Annotations say what each input must be.") + observed,
+        "data.json": as_json({**source.entry.data, **source.entry.given}) + "\n",
+        f"test_{re.sub(r'\W', '_', folder.name)}.py": _TEST,
+    }
+    try:
+        folder.mkdir(parents=True)
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+    except FileExistsError:
+        raise InputError(f"{folder} already exists, and was left as it is. Choose another name.") from None
+    except OSError as error:
+        raise InputError(f"Cannot create {folder}: {error.strerror}.") from None
+    print(f"Wrote {', '.join(files)} in {folder}.\nEdit both twins, then: twofold run {shlex.quote(str(folder))}")
+    return 0
+
+
+def _twin(source: Source, side: Side, purpose: str) -> str:
+    code = source.code(side, imports=True).replace(f"def {source.function_name(side)}(", f"def {USER_TWINS[side]}(")
+    return f'"""{purpose}"""\n\n{code}'

@@ -1,0 +1,1 @@
+"""From a PyMC model to draws: the compiled target and the built-in samplers."""
