@@ -87,11 +87,11 @@ def _parser() -> argparse.ArgumentParser:
     new.add_argument("--from", dest="template", default="normal", metavar="CASE", help="default: normal")
 
     power = command("power", "measure false alarms and detection on faulty and correct samplers", as_json)
-    power.add_argument("--runs", type=int, default=200, metavar="N", help="for each fault and size (default: 200)")
-    power.add_argument("--max-draws", type=int, default=32_000, metavar="N", help="per chain (default: 32000)")
+    power.add_argument("--runs", type=int, default=200, metavar="N", help="of each fault (default: 200); controls get 5 times as many")
+    power.add_argument("--max-draws", type=int, default=16_000, metavar="N", help="per chain (default: 16000)")
     power.add_argument("--only", action="append", metavar="NAME", help="one fault or control; may be repeated")
     power.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
-    power.add_argument("--plot", metavar="FILE", help="also draw the power curves, as PNG, SVG or PDF")
+    power.add_argument("--plot", metavar="FILE", help="also draw the power curves, as PNG or SVG")
     power.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     return parser
 

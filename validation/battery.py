@@ -26,7 +26,8 @@ class Family:
     subjects: Sequence[str]
     describe: Callable[[int], str]
     size: int | None = None
-    vague: bool = False  # worth saying only when nothing more specific is said of the subject
+    vague: bool = False  # worth saying only when there is nothing more specific to say
+    topic: str = ""  # families with the same topic would say the same of a subject
 
 
 class Column(NamedTuple):
@@ -123,7 +124,8 @@ class Columns:
         def describe(i: int) -> str:
             _, label, z = self.columns[i]
             chain, draw = np.unravel_index(np.abs(z).argmax(), z.shape)
-            return f"{label} is impossibly far out at draw {draw} of chain {chain}; was warm-up kept?"
+            hint = "; was warm-up kept?" if draw < z.shape[1] // 10 else ""
+            return f"{label} is impossibly far out at draw {draw} of chain {chain}{hint}"
 
         return Family(weight, 2 * self.columns[0].z.size * special.ndtr(-farthest), self.quantities, describe)
 

@@ -74,19 +74,19 @@ class _Evidence:
     def families(self) -> Iterator[Family]:
         """Weights favour the faults that samplers really have, and those hardest to see."""
         chains, draws = self.scores.columns[0].z.shape
-        yield self.all.location(0.15)
-        yield self.all.spread(0.35)
-        yield self.all.tails(0.06)
-        yield self.scores.shape(0.04)
+        yield self.all.location(0.11)
+        yield self.all.spread(0.48)
+        yield self.all.tails(0.04)
+        yield self.scores.shape(0.03)
         yield self.scores.extremes(0.01)
-        yield self._ks(0.04)
+        yield self._ks(0.02)
         if len(self.scores.columns) > 1:
-            yield from joint.dependence(0.2, self.scores, partial(joint.describe_dependence, self.exact, self.values))
-            yield from joint.overall(0.12, self.scores)
+            yield from joint.dependence(0.23, self.scores, partial(joint.describe_dependence, self.exact, self.values))
+            yield from joint.overall(0.06, self.scores)
         if chains > 1 and draws >= 50:
-            yield joint.between_chains(0.01, self.scores)
+            yield joint.between_chains(0.005, self.scores)
             if chains <= 16:
-                yield from joint.each_chain(0.02, self.scores)
+                yield from joint.each_chain(0.015, self.scores)
 
     def _ks(self, weight: float) -> Family:
         quantities, labels, tests = zip(*self.distances, strict=True)
@@ -134,14 +134,14 @@ def _judge(families: list[Family], false_alarm: float) -> tuple[float, tuple[str
         smallest = min(smallest, float(adjusted.min()))
         strongest = {family.subjects[i]: i for i in np.argsort(-adjusted) if adjusted[i] <= false_alarm}
         rejected += [(family.vague, adjusted[i], number, i) for i in sorted(strongest.values(), key=adjusted.item)[:2]]
-    findings, named = dict[str, None](), set[str]()
-    for vague, _, number, i in sorted(rejected):
+    specific = [rejection for rejection in rejected if not rejection[0]]
+    findings: dict[object, str] = {}
+    for _, _, number, i in sorted(specific or rejected):
         family = families[number]
-        subject = family.subjects[i]
-        if len(findings) < _MAX_FINDINGS and not (subject in named and (vague or " and " in subject)):
-            findings[family.describe(i)] = None
-        named.add(subject)
-    return smallest, tuple(findings)
+        key = family.topic or number, family.subjects[i]
+        if len(findings) < _MAX_FINDINGS and key not in findings:
+            findings[key] = family.describe(i)
+    return smallest, tuple(findings.values())
 
 
 def _label(name: str, earlier: list[str]) -> str:

@@ -1,6 +1,7 @@
 """Tests across columns of scores, and across chains."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import special, stats
@@ -30,11 +31,13 @@ def dependence(weight: float, scores: Columns, describe: Callable[[str, str], st
         named = [(names[max(pair)], names[min(pair)]) for pair in chosen]
         p_values = means.two_sided(means.mean / means.standard_error(1))
         subjects = [" and ".join(pair) for pair in named]
-        return Family(share * weight, p_values, subjects, lambda k: describe(*named[k]), size=len(strength))
+        return Family(
+            share * weight, p_values, subjects, lambda k: describe(*named[k]), len(strength), topic="dependence"
+        )
 
-    yield family(0.55, z, z, above)
-    yield family(0.3, size, z, off_diagonal)
-    yield family(0.15, size, size, above)
+    yield family(0.7, z, z, above)
+    yield family(0.22, size, z, off_diagonal)
+    yield family(0.08, size, size, above)
 
 
 def describe_dependence(exact: Exact, values: Values, first: str, second: str) -> str:
@@ -58,9 +61,9 @@ def overall(weight: float, scores: Columns) -> Iterator[Family]:
     """Faults that touch every parameter a little."""
     d, label = len(scores.columns), "the posterior as a whole"
     squares = estimate([sum(scores.centred_squares(), np.zeros(())) / d])
-    yield spread(0.8 * weight, squares, [label], [label], terms=d)
+    yield spread(0.85 * weight, squares, [label], [label], terms=d)
     total = sum((column.z for column in scores.columns), np.zeros(())) / np.sqrt(d)
-    yield Columns([Column(label, label, total)]).location(0.2 * weight)
+    yield replace(Columns([Column(label, label, total)]).location(0.15 * weight), vague=True)
 
 
 def each_chain(weight: float, scores: Columns) -> Iterator[Family]:
@@ -73,7 +76,7 @@ def each_chain(weight: float, scores: Columns) -> Iterator[Family]:
         ]
     )
     for family in (alone.location(weight / 2), alone.spread(weight / 2)):
-        yield Family(family.weight, family.p_values, family.subjects, family.describe, vague=True)
+        yield replace(family, vague=True)
 
 
 def between_chains(weight: float, scores: Columns) -> Family:

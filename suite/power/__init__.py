@@ -1,0 +1,1 @@
+"""The study behind `twofold power`: false alarms and detection, beside four stock tests."""

@@ -1,0 +1,39 @@
+"""A way of drawing from one case's posterior, rightly or wrongly."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from twofold import loading
+from twofold.twins import CHECK_FALSE_ALARM, Case
+from twofold.validation.exact import Values
+from twofold.validation.report import Report
+
+Shape = tuple[int, int]  # chains, draws
+Draw = Callable[[Case, Shape, np.random.Generator], Values]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A fault's `control` names the correct sampler that mixes most like it."""
+
+    description: str
+    case_name: str
+    draw: Draw = field(repr=False)
+    control: str | None = None
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def case(self) -> Case:
+        return loading.case(self.case_name, **self.inputs)
+
+    def sample(self, draws: int = 1000, chains: int = 4, seed: Any = None) -> Values:
+        return self.draw(self.case, (chains, draws), np.random.default_rng(seed))
+
+    def check(
+        self, draws: int = 1000, chains: int = 4, seed: Any = None, false_alarm: float = CHECK_FALSE_ALARM
+    ) -> Report:
+        return self.case.check(self.sample(draws, chains, seed), false_alarm)
