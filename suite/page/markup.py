@@ -1,0 +1,42 @@
+"""The templates, and the filters that turn figures and LaTeX into markup. All other text is escaped."""
+
+import base64
+import io
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+from latex2mathml.converter import convert
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from twofold.validation import display
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values)
+
+
+def _image(figure: Figure) -> str:
+    """An SVG data address. Text stays text, so the browser supplies any glyph that Matplotlib lacks."""
+    buffer = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "twofold"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(buffer, format="svg", dpi=150, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    # A tenth of a point is finer than any printer, and halves the size.
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d)\d+| (?=\n)", r"\1", path[0]), buffer.getvalue())
+    return "data:image/svg+xml;base64," + base64.b64encode(re.sub(r"\n +", "\n", svg).encode()).decode()
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals["display"] = display
+_TEMPLATES.filters |= {"image": _image, "mathml": lambda latex: Markup(convert(latex))}
