@@ -8,7 +8,6 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.logprob.transforms import CircularTransform
-from pytensor.graph.traversal import ancestors
 from scipy import special
 
 from twofold.analytic.inputs import Array
@@ -23,7 +22,7 @@ from twofold.sampling.graphs import for_quadrature, free_shapes
 from twofold.twins import Case
 
 MAX_PARAMETERS = 3
-MAX_EVALUATIONS = 150_000_000
+MAX_EVALUATIONS = 100_000_000
 # Per panel; the CDF error is at most 100 times this.
 _TOLERANCE = {1: 1e-10, 2: 1e-9, 3: 1e-8}
 
@@ -38,12 +37,7 @@ def from_pymc(model: pm.Model, name: str = "your model") -> Case:
     names = tuple(element(variable, index) for variable, shape in shapes.items() for index in np.ndindex(shape))
     initial = model.initial_point(random_seed=0)
     warps = [_warp(*ends) for rv in model.free_RVs for ends in _ranges(model, rv, initial)]
-    values = model.compile_fn(
-        model.replace_rvs_by_values(model.free_RVs),
-        inputs=model.value_vars,
-        on_unused_input="ignore",
-        mode="FAST_COMPILE",
-    )(initial)
+    values = _function_of_point(model, model.free_RVs)(initial)
     start = np.array(
         [warp.inverse(value) for warp, value in zip(warps, np.hstack([*map(np.ravel, values)]), strict=True)]
     )
@@ -119,14 +113,25 @@ def _ranges(model: pm.Model, rv: Any, initial: dict[str, Array]) -> list[tuple[f
     transform, like = model.rvs_to_transforms[rv], initial[model.rvs_to_values[rv].name]
     if isinstance(transform, CircularTransform):
         return [(-np.pi, np.pi)] * like.size
-    if transform is not None and not getattr(transform, "ndim_supp", 0):
-        ends = [transform.backward(pt.full(like.shape, end), *rv.owner.inputs) for end in (-np.inf, np.inf)]
-        if set(ancestors(ends)).isdisjoint(model.free_RVs):
-            with np.errstate(all="ignore"):
-                bounds = np.sort([np.ravel(end.eval(mode="FAST_COMPILE")) for end in ends], axis=0)
-            if not np.isnan(bounds).any():
-                return [(low, high) for low, high in bounds.T]
-    return [(-np.inf, np.inf)] * like.size
+    if transform is None or getattr(transform, "ndim_supp", 0):
+        return [(-np.inf, np.inf)] * like.size
+    ends = pt.stack(
+        [transform.backward(pt.full(like.shape, end), *rv.owner.inputs).ravel() for end in (-np.inf, np.inf)]
+    )
+    # A bound that moves with another parameter is left to the density.
+    rng, ends_at = np.random.default_rng(0), _function_of_point(model, [ends])
+    with np.errstate(all="ignore"):
+        points = [
+            {name: value + 3 * rng.normal(size=value.shape) for name, value in initial.items()} for _ in range(30)
+        ]
+        bounds = np.sort([ends_at(point)[0] for point in points], axis=1)
+    low, high = np.where((bounds == bounds[0]).all(axis=0), bounds[0], [[-np.inf], [np.inf]])
+    return list(zip(low, high, strict=True))
+
+
+def _function_of_point(model: pm.Model, graphs: list[Any]) -> Any:
+    graphs = model.replace_rvs_by_values(graphs)
+    return model.compile_fn(graphs, inputs=model.value_vars, on_unused_input="ignore", mode="FAST_COMPILE")
 
 
 def _warp(low: float, high: float) -> Warp:

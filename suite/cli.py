@@ -87,7 +87,9 @@ def _parser() -> argparse.ArgumentParser:
     new.add_argument("--from", dest="template", default="normal", metavar="CASE", help="default: normal")
 
     power = command("power", "measure false alarms and detection on faulty and correct samplers", as_json)
-    power.add_argument("--runs", type=int, default=200, metavar="N", help="of each fault (default: 200); controls get 5 times as many")
+    power.add_argument(
+        "--runs", type=int, default=100, metavar="N", help="of each fault (default: 100); controls get 10 times as many"
+    )
     power.add_argument("--max-draws", type=int, default=16_000, metavar="N", help="per chain (default: 16000)")
     power.add_argument("--only", action="append", metavar="NAME", help="one fault or control; may be repeated")
     power.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")

@@ -6,11 +6,13 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 
 from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
+
+from twofold.errors import InputError
 
 MAX_WORKERS = 8  # each holds its own copy of PyMC
 
@@ -23,7 +25,9 @@ def on_all_cores[Job, Result](
     workers = min(cores, len(jobs), max_workers)
     if workers == 1:
         return [work(job) for job in with_progress(jobs, len(jobs), label)]
-    with ProcessPoolExecutor(workers, initializer=_start_worker) as pool, _stopping_workers():
+    # Where the default is to fork, workers inherit our imports; but JAX's threads do not survive that.
+    context = multiprocessing.get_context("spawn" if "jax" in sys.modules else None)
+    with ProcessPoolExecutor(workers, context, _start_worker) as pool, _stopping_workers():
         futures = [pool.submit(work, job) for job in jobs]
         for future in with_progress(as_completed(futures), len(jobs), label):
             future.result()
@@ -52,6 +56,8 @@ def _stopping_workers() -> Iterator[None]:
     others = set(multiprocessing.active_children())
     try:
         yield
+    except BrokenExecutor:
+        raise InputError("A worker process was killed, perhaps for lack of memory. Ask for fewer draws.") from None
     except BaseException:
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()

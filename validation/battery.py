@@ -53,7 +53,8 @@ class Columns:
 
     @cached_property
     def squares(self) -> Means:
-        return estimate(self.centred_squares())
+        # A slow chain that happens to stay near the centre looks both narrow and well mixed in its squares.
+        return estimate(self.centred_squares()).no_faster_than(1.5 * self.means.ess, 1.5 * self.means.df)
 
     @cached_property
     def tail_shares(self) -> Means:

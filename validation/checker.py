@@ -66,9 +66,12 @@ class _Evidence:
         others = [name for name in marginals if split(name)[0] in exact.shapes and name != names[0]]
         self.scores = Columns(conditional)
         self.all = Columns(conditional + [Column(name, name, marginals[name].scores()) for name in others])
-        tests = ks_tests([*marginals.values(), *(Marginal(column.z, special.ndtr) for column in conditional[1:])])
-        self.ks = dict(zip(marginals, tests, strict=False))
         subjects = [(name, name) for name in marginals] + [column[:2] for column in conditional[1:]]
+        tests = ks_tests(
+            [*marginals.values(), *(Marginal(column.z, special.ndtr) for column in conditional[1:])],
+            derived=[split(name)[0] not in exact.shapes for name, _ in subjects],
+        )
+        self.ks = dict(zip(marginals, tests, strict=False))
         self.distances: list[tuple[str, str, KS]] = [(*s, test) for s, test in zip(subjects, tests, strict=True)]
 
     def families(self) -> Iterator[Family]:

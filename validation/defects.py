@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twofold.names import pick
+from twofold.names import pick, split
 from twofold.validation.exact import Array, Exact, Values
 
 _FROZEN_AFTER = 200  # draws; a shorter standstill may be bad luck
@@ -69,7 +69,7 @@ def blur(exact: Exact) -> tuple[float, str]:
         step = np.maximum(np.spacing(np.abs(x)), 1e-307)
         return float(np.nanmax(marginal.cdf(x + step) - marginal.cdf(x - step)))
 
-    return max((mass(name), name) for name in exact.score_names)
+    return max((mass(name), name) for name in exact.quantities if split(name)[0] in exact.shapes)
 
 
 def _chains(numbers: Array) -> str:

@@ -61,6 +61,7 @@ def overall(weight: float, scores: Columns) -> Iterator[Family]:
     """Faults that touch every parameter a little."""
     d, label = len(scores.columns), "the posterior as a whole"
     squares = estimate([sum(scores.centred_squares(), np.zeros(())) / d])
+    squares = squares.no_faster_than(stats.hmean(scores.squares.ess), scores.squares.df.mean())
     yield spread(0.85 * weight, squares, [label], [label], terms=d)
     total = sum((column.z for column in scores.columns), np.zeros(())) / np.sqrt(d)
     yield replace(Columns([Column(label, label, total)]).location(0.15 * weight), vague=True)

@@ -51,10 +51,12 @@ class Marginal:
         return [np.where(undefined, level, self.draws <= cut) for level, cut in zip(levels, cuts, strict=True)]
 
 
-def ks_tests(marginals: list[Marginal]) -> list[KS]:
+def ks_tests(marginals: list[Marginal], derived: list[bool]) -> list[KS]:
     """Kolmogorov-Smirnov tests, each at the lowest effective sample size of its empirical CDF."""
     means = estimate(series for marginal in marginals for series in marginal.indicators())
     slowest = means.take(3 * np.arange(len(marginals)) + means.ess.reshape(-1, 3).argmin(axis=1))
+    # Fresh noise in a predictive draw would hide the slow parameters beneath it.
+    slowest = slowest.no_faster_than(*(np.where(derived, 2 * field.min(), np.inf) for field in slowest[2:]))
     ess = np.minimum(slowest.ess / marginals[0].draws.size, 1) * [marginal.count for marginal in marginals]
     distance = np.array([marginal.distance() for marginal in marginals])
     p = special.kolmogorov(np.sqrt(ess) * distance)

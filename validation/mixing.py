@@ -23,13 +23,17 @@ class Means(NamedTuple):
     def take(self, index: object) -> "Means":
         return Means._make(field[index] for field in self)  # type: ignore[call-overload]
 
+    def no_faster_than(self, ess: Array, df: Array) -> "Means":
+        return self._replace(ess=np.minimum(self.ess, ess), df=np.minimum(self.df, df))
+
     def standard_error(self, null_variance: float) -> Array:
         """Draws that have seen too little of the posterior understate the variance, so it has a floor."""
         return np.sqrt(np.maximum(self.variance, null_variance) / self.ess)
 
     def two_sided(self, z: Array) -> Array:
         """The p-value of what would be a normal score, were the effective sample size known."""
-        return 2 * special.stdtr(self.df, -np.abs(z))
+        # Few degrees of freedom are themselves overestimated: a chain cannot show a wander longer than itself.
+        return 2 * special.stdtr(self.df**2 / (self.df + 15), -np.abs(z))
 
 
 def estimate(series: Iterable[Array]) -> Means:

@@ -26,7 +26,7 @@ _WEIGHTS = _TO_RUNNING_TOTAL[:, -1]
 
 _FIRST_BREAKS = [-3.2, -1.4, 0.0, 1.4, 3.2]
 _SEARCH_LIMIT, _RANGE_LIMIT = 12.0, 300.0  # in t
-_MAX_PANELS, _MAX_ROUNDS = 300, 70
+_MAX_PANELS, _FEW_PANELS, _MAX_ROUNDS = 300, 24, 70
 
 
 class Estimate(NamedTuple):
@@ -74,13 +74,20 @@ class _Panels(NamedTuple):
 class Integrals:
     """The integral over the real line of exp(integrand), for each of `rows` integrands.
 
-    `landmarks` are places where a narrow, isolated mode could otherwise go unseen.
+    `landmarks` are places where a narrow, isolated mode could otherwise go unseen. A row whose log
+    total is below `matters_from` is integrated less finely, in proportion.
     `log_total` and its relative `error` have one entry a row; an error of 1 means no convergence.
     """
 
     def __init__(
-        self, integrand: Integrand, rows: int = 1, tolerance: float = TOLERANCE, landmarks: ArrayLike = ()
+        self,
+        integrand: Integrand,
+        rows: int = 1,
+        tolerance: float = TOLERANCE,
+        landmarks: ArrayLike = (),
+        matters_from: ArrayLike = -np.inf,
     ) -> None:
+        self._matters_from = np.asarray(matters_from)
         breaks = np.unique(np.append(_FIRST_BREAKS, np.arcsinh(landmarks)))
         self._top = np.full(rows, -np.inf)
         self._ends = np.tile(breaks[[0, -1]], (rows, 1))
@@ -96,11 +103,17 @@ class Integrals:
                 finished.append(panels.take(~busy))
                 panels = _Panels.join([panels.take(busy & ~halved), _Panels.fit(integrand, row, low, high)])
             self._panels = panels = _Panels.join([*finished, panels])
-            self._total = self._by_row(panels, panels.mass)
+            self._total = self._rescale(panels)
             self.log_total = self._top + np.log(self._total)
             error = self._by_row(panels, panels.error + panels.inherited_error) / self._total
         endless = np.abs(self._ends).max(axis=1) >= _RANGE_LIMIT
         self.error = np.where(endless, 1.0, np.fmin(error, 1.0))
+
+    def _rescale(self, panels: _Panels) -> Array:
+        """Each row's mass, in units of its highest value. That can fall when a panel is halved."""
+        self._top[panels.row] = -np.inf
+        np.maximum.at(self._top, panels.row, panels.peak)
+        return self._by_row(panels, panels.mass)
 
     def _by_row(self, panels: _Panels, amount: Array) -> Array:
         scaled = amount * np.exp(panels.peak - self._top[panels.row])
@@ -109,11 +122,12 @@ class Integrals:
     def _plan(self, panels: _Panels, tolerance: float) -> tuple[Array, Array, Array, Array]:
         """Which panels to halve, and the row and ends of every panel to fit next."""
         row, low, high = panels[:3]
-        np.maximum.at(self._top, row, panels.peak)
-        total = self._by_row(panels, panels.mass)
-        rounding = 1e-16 * np.abs(self._top)
-        allowed = (total * np.maximum(tolerance, rounding))[row] * np.exp(self._top[row] - panels.peak)
-        halve = (panels.error > allowed) & (np.bincount(row)[row] < _MAX_PANELS)
+        total = self._rescale(panels)
+        slack = np.exp(np.fmax(self._matters_from - self._top - np.log(total), 0))
+        relative = np.maximum(np.minimum(tolerance * slack, 0.03), 1e-16 * np.abs(self._top))
+        allowed = (total * relative)[row] * np.exp(self._top[row] - panels.peak)
+        room = np.bincount(row, minlength=len(total)) < np.where(tolerance * slack > 1, _FEW_PANELS, _MAX_PANELS)
+        halve = (panels.error > allowed) & room[row]
         middle = (low + high)[halve] / 2
         new = [(row[halve], low[halve], middle), (row[halve], middle, high[halve])]
         for side, end, last, inner in ((0, low, 0, 1), (1, high, -1, -2)):

@@ -35,6 +35,8 @@ class Joint(Law):
         self.white = density.moved(self.centre, self.basis)
         if not unimodal:
             self.white = replace(self.white, landmarks=far_modes(self.white))
+        if density.dimension > 2:
+            self.white = replace(self.white, peak=float(self.white.log(*np.zeros(density.dimension))))
         mixing = np.eye(density.dimension) if mixing is None else mixing
         self.loc, self.scale = mixing @ self.centre, mixing @ self.basis
         self._marginals: dict[int, Tabulated] = {}

@@ -24,6 +24,8 @@ def whiten(density: Density, start: Array) -> tuple[Array, Array]:
             settled &= abs(middle) < spread / 2 and 0.5 < spread < 2
             centre += middle * direction
             direction *= spread
+        # An endless ridge stretches the basis until it is singular.
+        require(np.linalg.cond(basis / np.abs(basis).max(axis=1, keepdims=True)) < 1e12, DIVERGES)
         curvature, axes = np.linalg.eigh(_curvature(density.moved(centre, basis)))
         if settled and np.all((curvature > 0.3) & (curvature < 3)):
             break
@@ -60,8 +62,11 @@ def far_modes(density: Density) -> Array:
         best = heights.argmax(axis=1)
         points, steps = points + moves[each, best], steps * np.where(best > 0, 1.3, 0.4)
     height, found = heights[each, best], [np.zeros(d)]
+    with np.errstate(all="ignore"):
+        # Tied data can give a likelihood spikes that are too narrow to hold mass in floating point.
+        broad = density.log(*(points + 1e-6).T) > height - 1
     for i in np.argsort(-height):
-        arrived = steps[i] < 0.01 and height[i] > height[0] - 30
+        arrived = broad[i] and steps[i] < 0.01 and height[i] > height[0] - 30
         if arrived and np.linalg.norm(np.array(found) - points[i], axis=1).min() > 3:
             found.append(points[i])
     return np.array(found)[1:9]

@@ -1,7 +1,7 @@
 """Integration in two and three dimensions, as integrals of integrals."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,12 +16,16 @@ _ROWS_AT_ONCE = 500
 
 @dataclass(frozen=True)
 class Density:
-    """An unnormalised log density on R^dimension. Each row of `landmarks` is a mode."""
+    """An unnormalised log density on R^dimension. Each row of `landmarks` is a mode.
+
+    Given the log density at the `peak` of a whitened density, slices far below it get less effort.
+    """
 
     log: LogDensity
     dimension: int = 1
     landmarks: Array = field(default_factory=lambda: np.empty((0, 3)))
     tolerance: float = TOLERANCE
+    peak: float = -np.inf
 
     def slices(self, given: Array) -> Integrals:
         """For each row of leading coordinates, the next one, with any later ones integrated out."""
@@ -30,7 +34,9 @@ class Density:
         def integrand(row: Array, x: Array) -> Array | Estimate:
             return self.at(*given[row].T[..., None], x)
 
-        return Integrals(integrand, rows, self.tolerance, self.landmarks[:, axis])
+        # Far rows stand for wide stretches of the leading coordinates, and weigh more in moments.
+        matters_from = self.peak - 3 * np.log(np.hypot(1, given)).sum(axis=1) if axis else -np.inf
+        return Integrals(integrand, rows, self.tolerance, self.landmarks[:, axis], matters_from)
 
     def batches(self, given: Array) -> Iterator[tuple[slice, Integrals]]:
         """`slices`, a few hundred rows at a time to bound memory."""
@@ -65,4 +71,4 @@ class Density:
             )
 
         landmarks = np.linalg.solve(basis, (self.landmarks[:, : self.dimension] - origin).T).T
-        return Density(log, self.dimension, landmarks, self.tolerance)
+        return replace(self, log=log, landmarks=landmarks)

@@ -55,7 +55,7 @@ class Tabulated(stats.rv_continuous):
         require(
             self.error <= 100 * density.tolerance,
             f"Quadrature reached a CDF error of {self.error:.1g}, short of {100 * density.tolerance:.1g}. "
-            "The posterior is too rough or too extreme for floating point; rescale or simplify the inputs.",
+            "The integral does not converge: the posterior is improper, or too rough or extreme for floating point.",
         )
 
     def value_at(self, x: Array) -> Array:

@@ -30,7 +30,7 @@ def main(options: Namespace) -> int:
     importlib.import_module("twofold.sampling.nuts")  # once here, not in every round's workers
     local = contextlib.nullcontext(partial(on_all_cores, max_workers=256))
     with on_cluster(options.scheduler) if options.scheduler else local as mapper:
-        result = study(names, options.runs, 5 * options.runs, options.max_draws, chosen_seed(options.seed), mapper)
+        result = study(names, options.runs, 10 * options.runs, options.max_draws, chosen_seed(options.seed), mapper)
     if options.json:
         print_json(result)
     else:

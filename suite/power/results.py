@@ -18,7 +18,7 @@ def _lines(result: dict[str, Any]) -> Iterator[str]:
     yield from _table(
         ["correct sampler", *TESTS, "Twofold passes"],
         [
-            [name, *(f"{row['false_alarms'][test]:.1%}" for test in TESTS), f"{row['passed']:.1%}"]
+            [name, *(_share(row["false_alarms"].get(test)) for test in TESTS), f"{row['passed']:.1%}"]
             for name, row in result["controls"].items()
         ],
     )
@@ -36,6 +36,10 @@ def _lines(result: dict[str, Any]) -> Iterator[str]:
             for test, ratios in result["relative_draws"].items()
         ],
     )
+
+
+def _share(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
 
 
 def _row(name: str, row: dict[str, Any]) -> list[str]:

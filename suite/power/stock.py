@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 from arviz_stats.base import array_stats
-from scipy import special, stats
+from scipy import special
 
 from twofold.analytic.posterior import Posterior
 from twofold.names import pick, split
 from twofold.validation.exact import Array, Values
 
 
-def _plain_ks(x: Array, marginal: Any) -> float:
-    return stats.ks_1samp(x.ravel(), marginal.cdf, method="asymp").pvalue
+def _plain_ks(x: Array, marginal: Any, ess: float | None = None) -> float:
+    distance = np.abs(marginal.cdf(np.sort(x, axis=None)) - (np.arange(x.size) + 0.5) / x.size).max() + 0.5 / x.size
+    return special.kolmogorov(np.sqrt(ess or x.size) * distance)
 
 
 def _thinned_ks(x: Array, marginal: Any) -> float:
@@ -21,8 +22,7 @@ def _thinned_ks(x: Array, marginal: Any) -> float:
 
 
 def _ks_with_ess(x: Array, marginal: Any) -> float:
-    distance = stats.ks_1samp(x.ravel(), marginal.cdf, method="asymp").statistic
-    return special.kolmogorov(np.sqrt(array_stats.ess(x)) * distance)
+    return _plain_ks(x, marginal, array_stats.ess(x))
 
 
 def _moments(x: Array, marginal: Any) -> float:

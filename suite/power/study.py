@@ -60,10 +60,17 @@ def study(
 
     faults = [name for name in FAULTS if name in names]
     controls = [name for name in CONTROLS if name in names or any(FAULTS[f].control == name for f in faults)]
-    null = gather(dict.fromkeys(controls, TESTS), DEFAULT_DRAWS, control_runs, "Correct samplers")
+    # The stock tests are slow on many parameters, so NUTS on the other cases is for Twofold alone.
+    compared = [c for c in controls if not c.startswith("nuts-") or any(c == f.control for f in FAULTS.values())]
+    null = gather(
+        {name: TESTS if name in compared else TESTS[:1] for name in controls},
+        DEFAULT_DRAWS,
+        control_runs,
+        "Correct samplers",
+    )
     thresholds = {
         name: {"Twofold": LEVEL, **{test: float(np.quantile([r[test] for r in null[name]], LEVEL)) for test in STOCK}}
-        for name in controls
+        for name in compared
     }
 
     ladder = [draws for draws in _LADDER if draws <= max_draws]
@@ -105,7 +112,7 @@ def draws_needed(curve: dict[int, float]) -> float | None:
 
 
 def _false_alarms(results: list[Run]) -> dict[str, Any]:
-    alarms = {test: sum(r[test] <= LEVEL for r in results) for test in TESTS}
+    alarms = {test: sum(r[test] <= LEVEL for r in results) for test in TESTS if test in results[0]}
     return {
         "false_alarms": {test: count / len(results) for test, count in alarms.items()},
         "excess_p_value": float(stats.binom.sf(alarms["Twofold"] - 1, len(results), LEVEL)),

@@ -71,7 +71,7 @@ class Compiled:
 
         self.code = native(structure and (structure, layout, dimension, gradient), _SIGNATURE, make)
         values = [s.get_value() if isinstance(s, SharedVariable) else s.value for s in data]
-        packed = np.concatenate([[0, 0], *(part for v in values for part in (np.shape(v), np.ravel(v)))])
+        packed = np.concatenate([np.zeros(2), *(part for v in values for part in (np.shape(v), np.ravel(v)))])
         self.data_for_nutpie, self._data = packed, packed.copy()
         self.data_for_nutpie[:2], self._data[:2] = (len(packed), 1), (len(packed), self.width)
         self._call, self._data_address = _C_TYPE(self.code.address), self._data.ctypes.data

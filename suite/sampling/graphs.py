@@ -1,12 +1,13 @@
 """A PyMC model's log density as a function of one vector."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.model.transform.conditioning import remove_value_transforms
+from pymc.logprob.basic import transformed_conditional_logp
+from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph import graph_replace
 
 from twofold.errors import require
@@ -41,15 +42,18 @@ def for_quadrature(model: pm.Model) -> Compiled:
     """On the free variables' own values, and NaN outside the range of their transforms."""
 
     def build(x: Tensor) -> list[Tensor]:
-        bare = remove_value_transforms(model)
-        own = {rv: bare.rvs_to_values[bare[rv.name]] for rv in model.free_RVs}
+        pieces = dict(zip(model.free_RVs, _pieces(model, x), strict=True))
+        values = {rv: rv.type() for rv in pieces} | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+        terms = transformed_conditional_logp(list(values), rvs_to_values=values, rvs_to_transforms={})
         # A transform can be the only place where a constraint, such as an order, is stated.
         reachable = [
-            pt.switch(pt.isnan(transform.forward(own[rv], *bare[rv.name].owner.inputs)).any(), np.nan, 0)
-            for rv in model.free_RVs
+            pt.switch(pt.isnan(transform.forward(rv, *rv.owner.inputs)), np.nan, 0)
+            for rv in pieces
             if (transform := model.rvs_to_transforms[rv])
         ]
-        return [*on_vector(bare, [sum(bare.replace_rvs_by_values(reachable), bare.logp())], x), pt.zeros(0)]
+        terms += replace_rvs_by_values([*model.potentials, *reachable], rvs_to_values=values)
+        logp = pt.sum([term.sum() for term in terms])
+        return [graph_replace(logp, {values[rv]: piece for rv, piece in pieces.items()}, strict=False), pt.zeros(0)]
 
     identity, layout = _identity(model)
     return Compiled(identity, layout, build, size_of(free_shapes(model)), gradient=False)
@@ -83,11 +87,14 @@ def _identity(model: pm.Model) -> tuple[list[Tensor], object]:
 
 def on_vector(model: pm.Model, graphs: list[Tensor], x: Tensor) -> list[Tensor]:
     """The graphs, with the model's unconstrained variables read from one vector."""
-    replacements, start = {}, 0
+    return graph_replace(graphs, dict(zip(model.value_vars, _pieces(model, x), strict=True)), strict=False)
+
+
+def _pieces(model: pm.Model, x: Tensor) -> Iterator[Tensor]:
+    start = 0
     for value, shape in zip(model.value_vars, free_shapes(model).values(), strict=True):
-        piece = x[start : start + math.prod(shape)].reshape(shape) if shape else x[start]
-        replacements[value], start = piece.astype(value.dtype), start + math.prod(shape)
-    return graph_replace(graphs, replacements, strict=False)
+        yield (x[start : start + math.prod(shape)].reshape(shape) if shape else x[start]).astype(value.dtype)
+        start += math.prod(shape)
 
 
 def _shape_of(value: Tensor, x: Tensor) -> tuple[int, ...]:

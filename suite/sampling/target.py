@@ -115,7 +115,7 @@ class Target:
                 q, r = np.linalg.qr(slopes / units)
                 step = np.nan_to_num(np.linalg.solve(r + 1e-14 * np.eye(self.dimension), q.mT @ miss)[..., 0])
             # Steps are limited, as exp() punishes overshooting, but grow while they keep their direction.
-            onward = (step * previous[todo] > 0) & (np.abs(step) > reach[todo])
+            onward = (np.sign(step) == np.sign(previous[todo])) & (np.abs(step) > reach[todo])
             reach[todo] = np.where(onward, 2 * reach[todo], np.maximum(reach[todo] / 2, 1))
             previous[todo] = step / np.maximum(np.abs(step / reach[todo]).max(axis=1, keepdims=True), 1)
             x[todo] += previous[todo]
