@@ -42,7 +42,7 @@ def _(mo, twofold):
         ]
     )
     flat = mo.ui.switch(value=True, label="flat prior")
-    sd = mo.ui.slider(steps=[1, 2, 5, 10, 20], value=10, label="prior sd", show_value=True, debounce=True)
+    sd = mo.ui.slider(steps=[1, 2, 5, 10, 20], value=10, label="or normal, with sd", show_value=True, debounce=True)
     draws = mo.ui.slider(
         steps=[25, 100, 250, 1000, 2500], value=1000, label="draws a chain", show_value=True, debounce=True
     )

@@ -10,9 +10,8 @@ from twofold.figures import checks, pairs, style
 
 def overview(seed: int = 1) -> Figure:
     """Two posteriors that NUTS gets right, and one that it does not."""
-    normal, bioassay, funnel = (
-        twofold.case(name).run(seed=seed) for name in ("normal", "bioassay", "eight-schools-centered")
-    )
+    cases = map(twofold.case, ("normal", "bioassay", "eight-schools-centered"))
+    normal, bioassay, funnel = (case.check(case.sample(seed=seed)) for case in cases)
     figure, panels = style.canvas(3, height=4.1)
     pairs.draw_joint(panels[0], normal, "mu", "sigma2")
     checks.draw_density(panels[1], "ld50", bioassay)
@@ -23,7 +22,8 @@ def overview(seed: int = 1) -> Figure:
         "A funnel: NUTS misses small τ": funnel,
     }
     for axes, (story, report) in zip(panels, stories.items(), strict=True):
-        axes.set_title(f"{story}\n{report.verdict.upper()}", fontsize=12.5)
+        r_hat = max(quantity["mcmc"]["r_hat"] for quantity in report.summary.values())
+        axes.set_title(f"{story}\nR-hat {r_hat:.3f}, verdict {report.verdict.upper()}", fontsize=12.5)
     return style.finish(figure)
 
 

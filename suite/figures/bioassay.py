@@ -1,5 +1,7 @@
 """The bioassay's pictures (BDA3, section 3.7)."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
@@ -48,9 +50,9 @@ def normal_approximation(subject: Report | Case) -> Figure:
 
 def dose_by_dose(case: Case, prior_mean: ArrayLike | None = None, prior_cov: ArrayLike | None = None) -> Figure:
     """The exact 80% region of (α, β) as the doses arrive. It needs a proper prior: this one, or the case's own."""
-    columns = dict(zip(_DATA, _data(case), strict=True))
+    columns: dict[str, Any] = dict(zip(_DATA, _data(case), strict=True))
     given = {"prior_mean": prior_mean, "prior_cov": prior_cov}
-    prior = {name: case.inputs.get(name) if value is None else value for name, value in given.items()}
+    prior: dict[str, Any] = {name: case.inputs.get(name) if value is None else value for name, value in given.items()}
     require(
         all(value is not None for value in prior.values()),
         "One dose cannot fix a slope under a flat prior: give prior_mean and prior_cov.",

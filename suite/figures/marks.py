@@ -67,11 +67,12 @@ def _fenced(quantiles: Array) -> Window:
 
 def curve(axes: Axes, law: Distribution, view: Window, label: str | None = "exact", **line: Any) -> float:
     """An exact density. Returns the height that shows it, short of any infinite spike."""
-    x = np.union1d(np.linspace(*view, 80), np.linspace(*np.clip(window(law), *view), 160))
+    bulk = window(law)
+    x = np.union1d(np.linspace(*view, 80), np.linspace(*bulk, 160).clip(*view))
     with np.errstate(all="ignore"):
         density = law.pdf(x)
     axes.plot(x, density, label=label, **{"color": style.EXACT, "linewidth": 2.2, **line})
-    edges = np.linspace(*window(law), 2 * _BINS)
+    edges = np.linspace(*bulk, 2 * _BINS)
     return float(min(finite(density).max(), 1.5 * np.diff(law.cdf(edges)).max() / (edges[1] - edges[0])))
 
 
@@ -117,7 +118,7 @@ def contours(
     line = {**style.EXACT_LINES[0], "linewidth": 1.7, **line}
     levels = np.unique([surface.height(probability) for probability in regions])
     plural: dict[str, Any] = {f"{key}s": [value] for key, value in line.items()}
-    axes.contour(*surface, levels=levels, zorder=3, **plural)
+    axes.contour(surface.x, surface.y, surface.density, levels=levels, zorder=3, **plural)
     axes.plot([], [], label=label, **line)
     inside = surface.density >= levels[0]
     return padded(surface.x[inside]), padded(surface.y[inside])

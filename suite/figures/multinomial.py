@@ -18,7 +18,7 @@ def simplex(subject: Report | Case) -> Figure:
     exact = pairs.exact_of(subject)
     require(exact.score_names[:2] == ["theta[0]", "theta[1]"], "The simplex needs a multinomial of three or more.")
     shares = surfaces.surface(exact, "theta[0]", "theta[1]")
-    surface = surfaces.Surface(*_place(shares.x, shares.y), shares.density / _TOP)
+    surface = surfaces.Surface(*_place(shares.x, shares.y), shares.density / _TOP, shares.mass)
     draws = _place(marks.draws_of(subject, "theta[0]"), marks.draws_of(subject, "theta[1]"))
 
     def draw(axes: Axes) -> tuple[marks.Window, marks.Window]:

@@ -20,26 +20,26 @@ def two_steps(case: Case, count: int = 3, seed: int = 1) -> Figure:
     require(1 <= count <= 100, f"count must be from 1 to 100, not {count}.")
     (second, first), rng = pairs.default_pair(case), np.random.default_rng(seed)
     # The values of σ² are spread out, so that their curves do not overlap.
-    cuts = surfaces.slices(case.exact, np.linspace(-1.2, 1.6, count) + rng.uniform(-0.3, 0.3, count) / count)
+    cuts = surfaces.slices(case.exact, np.linspace(1.5, -1.2, count) + rng.uniform(-0.3, 0.3, count) / count)
     figure, (main, right) = style.canvas(2, width_ratios=(5, 1), wspace=0)
     figure.set_figwidth(style.WIDTH)
-    across, up = (marks.window(case.exact.marginal(name)) for name in (second, first))
+    drawn = [rng.choice(row, p=mass) for row, mass in zip(cuts.x, cuts.mass, strict=True)]
+    across, floor = (
+        marks.window(case.exact.marginal(second), include=drawn),
+        marks.window(case.exact.marginal(first))[0],
+    )
+    up = floor, floor + 1.3 * (cuts.y.max() - floor)
     pairs.draw_margin(right, case, first, up, upright=True)
     x, levels = np.linspace(*across, 160), cuts.y[:, 0]
     bells = pairs.on_grid(cuts, x)
-    bells = levels[:, None] + bells * 0.13 * (up[1] - up[0]) / bells.max()
+    bells = levels[:, None] + bells * 0.22 * (up[1] - up[0]) / bells.max()
     names = style.symbol(second, case.labels), style.symbol(first, case.labels)
     main.hlines(levels, *across, style.GREY, "dotted", linewidth=1.2, label=f"1. draw {names[1]}")
     marks.threads(main, x, bells, f"2. its p({names[0]} | {names[1]}, y)", style.EXACT)
-    drawn = [rng.choice(row, p=mass / mass.sum()) for row, mass in zip(cuts.x, _masses(cuts), strict=True)]
     main.plot(drawn, levels, "o", color=style.DATA, label=f"3. draw {names[0]}")
     main.set(xlim=across, ylim=up)
     style.name_axes(main, *names)
     return style.finish(figure)
-
-
-def _masses(cuts: surfaces.Surface) -> Array:
-    return cuts.density * np.gradient(cuts.x, axis=1)
 
 
 def mixture(subject: Report | Case, components: int = 25, seed: int = 1) -> Figure:
@@ -122,7 +122,9 @@ def predictive_minimum(case: Case, report: Report, seed: int = 1) -> Figure:
 
 
 def _data(case: Case) -> Array:
-    require(np.ndim(case.inputs.get("y")) == 1, f"This figure needs a normal model's data y, which {case.name} lacks.")
+    require(
+        np.ndim(case.inputs.get("y", 0)) == 1, f"This figure needs a normal model's data y, which {case.name} lacks."
+    )
     return case.inputs["y"]
 
 

@@ -1,6 +1,7 @@
 """Two quantities together: their joint density, and how one is averaged out."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -37,7 +38,8 @@ def marginalisation(subject: Report | Case, slices: int = 6) -> Figure:
     exact = exact_of(subject)
     (kept, averaged), law = default_pair(subject), exact.marginal(exact.score_names[0])
     # Bands of equal width, the outer two open-ended, each represented by the slice at its median.
-    edges = np.array([0, *law.cdf(np.linspace(*law.ppf([0.01, 0.97]), slices + 1)[1:-1]), 1])
+    low, high = np.clip(law.ppf([0.01, 0.97]), *marks.window(law))
+    edges = np.array([0, *law.cdf(np.linspace(low, high, slices + 1)[1:-1]), 1])
     cuts = surfaces.slices(exact, special.ndtri((edges[:-1] + edges[1:]) / 2))
 
     figure, (above, below) = style.canvas(rows=2, height=5.4, hspace=0.08)
@@ -89,7 +91,7 @@ def draw_joint(
 def draw_margin(axes: Axes, subject: Report | Case, name: str, view: marks.Window, upright: bool = False) -> None:
     law, draws = subject.exact.marginal(name), marks.draws_of(subject, name)
     swap = Affine2D.from_values(0, 1, 1, 0, 0, 0) if upright else Affine2D()
-    options = {"label": None, "transform": swap + axes.transData}
+    options: dict[str, Any] = {"label": None, "transform": swap + axes.transData}
     heights = marks.histogram(axes, draws, view, law.support()[0], **options), marks.curve(axes, law, view, **options)
     axes.set_axis_off()
     limits = view, (0, 1.1 * max(heights))

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,7 +16,7 @@ from twofold.twins import Case
 from twofold.validation.report import Report
 
 SPEED_OF_LIGHT = 33.0  # today's value, on Newcomb's scale
-BIOASSAY_PRIOR = {"prior_mean": [0, 10], "prior_cov": [[4, 12], [12, 100]]}
+BIOASSAY_PRIOR: dict[str, Any] = {"prior_mean": [0, 10], "prior_cov": [[4, 12], [12, 100]]}
 
 Draw = Callable[[], Figure]
 
@@ -30,8 +30,8 @@ class Plate(NamedTuple):
 
 
 def gallery(case: Case, report: Report) -> list[Plate]:
-    """Every figure that suits this case and these draws: the checks, then the chapter's pictures."""
-    return [*check_plates(report), *chapter_plates(case, report)]
+    """Every figure that suits this case and these draws: the checks, then pictures of the posterior."""
+    return [*check_plates(report), *posterior_plates(case, report)]
 
 
 def check_plates(report: Report) -> Iterator[Plate]:
@@ -42,11 +42,6 @@ def check_plates(report: Report) -> Iterator[Plate]:
         "Draws and the exact density",
         "The histogram of correct draws follows the curve. Long tails run on beyond the frame.",
         *each(checks.density),
-    )
-    yield from _plate(
-        "The joint posterior",
-        "The contours hold 50%, 80% and 95% of the exact posterior, and should hold those shares of the dots.",
-        partial(pairs.joint, report),
     )
     yield from _plate(
         "The error in the CDF",
@@ -67,7 +62,12 @@ def check_plates(report: Report) -> Iterator[Plate]:
     )
 
 
-def chapter_plates(case: Case, report: Report) -> Iterator[Plate]:
+def posterior_plates(case: Case, report: Report) -> Iterator[Plate]:
+    yield from _plate(
+        "The joint posterior",
+        "The contours hold 50%, 80% and 95% of the exact posterior, and should hold those shares of the dots.",
+        partial(pairs.joint, report),
+    )
     if case.source and not case.source.folder:
         for plates in _CHAPTER.get(case.name, ()):
             yield from plates(case, report)
@@ -175,8 +175,8 @@ def _shares(case: Case, report: Report) -> Iterator[Plate]:
 def _subset(case: Case, report: Report) -> Iterator[Plate]:
     yield from _plate(
         "A subset, alone and given the rest",
-        "Ignoring the third mean leaves the solid ellipses (50% and 95%). Learning that it is high moves them to the dashed ones, "
-        "as far as the means are correlated.",
+        "Ignoring the third mean leaves the solid ellipses (50% and 95%). Learning that it is high moves them "
+        "to the dashed ones, as far as the means are correlated.",
         partial(mvn.ellipses, report),
     )
 

@@ -41,7 +41,8 @@ class _Figure(Figure):
 
 
 def canvas(columns: int = 1, rows: int = 1, height: float = HEIGHT, **grid: Any) -> tuple[Figure, list[Axes]]:
-    figure = _Figure(figsize=(WIDTH * columns, height), dpi=120, facecolor="white", layout="none")
+    figure = _Figure(figsize=(WIDTH * columns, height), dpi=120, facecolor="white")
+    figure.set_layout_engine("none")
     return figure, [_styled(axes) for axes in figure.subplots(rows, columns, squeeze=False, gridspec_kw=grid).flat]
 
 

@@ -11,24 +11,22 @@ from twofold.analytic.posterior import Posterior
 from twofold.errors import require
 from twofold.names import pick
 
-_SCORES = np.linspace(-4, 4, 81)
+_SCORES = np.linspace(-5, 5, 101)
+_MASSES = stats.norm.pdf(_SCORES) / stats.norm.pdf(_SCORES).sum()
 
 
 class Surface(NamedTuple):
-    """Three arrays of one shape. The grid may be sheared or curved."""
+    """Arrays of one shape. The grid may be sheared or curved; `mass` is the probability of each cell."""
 
     x: Array
     y: Array
     density: Array
-
-    def masses(self) -> Array:
-        (x_down, x_across), (y_down, y_across) = np.gradient(self.x), np.gradient(self.y)
-        return self.density * np.abs(x_down * y_across - x_across * y_down)
+    mass: Array
 
     def height(self, probability: float) -> float:
         """The density whose contour encloses this probability."""
         order = np.argsort(-self.density, axis=None)
-        return float(np.interp(probability, self.masses().ravel()[order].cumsum(), self.density.ravel()[order]))
+        return float(np.interp(probability, self.mass.ravel()[order].cumsum(), self.density.ravel()[order]))
 
 
 def leading_pair(exact: Posterior) -> tuple[str, str] | None:
@@ -51,7 +49,8 @@ def slices(exact: Posterior, scores: Array) -> Surface:
     values = exact.from_scores(z)
     x, y = (pick(values, name) for name in exact.score_names[1::-1])
     with np.errstate(all="ignore"):
-        return Surface(x, y, np.nan_to_num(stats.norm.pdf(_SCORES) / np.gradient(x, _SCORES, axis=1), posinf=0))
+        density = np.nan_to_num(_MASSES / np.gradient(x, axis=1), posinf=0)
+    return Surface(x, y, density, np.broadcast_to(_MASSES, x.shape))
 
 
 def surface(exact: Posterior, x: str, y: str, given: Mapping[str, float] | None = None) -> Surface:
@@ -60,15 +59,16 @@ def surface(exact: Posterior, x: str, y: str, given: Mapping[str, float] | None 
         law = exact.joint([x, y], given)
         is_t = hasattr(law, "df")
         return elliptical(law.loc, law.shape, law.df) if is_t else elliptical(law.mean, law.cov)
-    second, first, conditional = slices(exact, _SCORES)
+    second, first, conditional, mass = slices(exact, _SCORES)
     density = conditional * np.nan_to_num(exact.marginal(exact.score_names[0]).pdf(first[:, :1]), posinf=0)
-    return Surface(second, first, density) if y == exact.score_names[0] else Surface(first, second, density)
+    across, up = (second, first) if y == exact.score_names[0] else (first, second)
+    return Surface(across, up, density, mass * _MASSES[:, None])
 
 
 def elliptical(centre: Array, shape: Array, df: float = np.inf) -> Surface:
     """A bivariate normal or t."""
-    root, steps = np.linalg.cholesky(shape), np.sinh(_SCORES * (0.6 if df > 8 else 1.2))
+    root, steps = np.linalg.cholesky(shape), np.sinh(_SCORES * (0.5 if df > 8 else 1.2))
     z = np.stack(np.meshgrid(steps, steps), axis=-1)
-    density = stats.multivariate_t(np.zeros(2), df=df).pdf(z) / np.diag(root).prod()
+    density = stats.multivariate_t(np.zeros(2), df=df).pdf(z)
     x, y = np.moveaxis(centre + z @ root.T, -1, 0)
-    return Surface(x, y, density)
+    return Surface(x, y, density / np.diag(root).prod(), density * np.outer(np.gradient(steps), np.gradient(steps)))

@@ -26,7 +26,7 @@ def section(case: "Case", report: "Report") -> str:
         shown=len(worst(report)),
         parameters=len(worst(report, len(case.exact.quantities))),
         checks=list(plates.check_plates(report)),
-        chapter=list(plates.chapter_plates(case, report)),
+        pictures=list(plates.posterior_plates(case, report)),
     )
 
 

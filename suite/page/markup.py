@@ -31,6 +31,11 @@ def _image(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(re.sub(r"\n +", "\n", svg).encode()).decode()
 
 
+def _mathml(latex: str) -> Markup:
+    """latex2mathml sets \\mathrm{N} in italics, and \\sim as a letter with no space around it."""
+    return Markup(convert(latex.replace(r"\mathrm", r"\text")).replace("<mi>&#x0007E;</mi>", "<mo>∼</mo>"))
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -39,4 +44,4 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals["display"] = display
-_TEMPLATES.filters |= {"image": _image, "mathml": lambda latex: Markup(convert(latex))}
+_TEMPLATES.filters |= {"image": _image, "mathml": _mathml}
