@@ -85,7 +85,8 @@ class _Evidence:
         yield self._ks(0.02)
         if len(self.scores.columns) > 1:
             yield from joint.dependence(0.23, self.scores, partial(joint.describe_dependence, self.exact, self.values))
-            yield from joint.overall(0.06, self.scores)
+            yield from joint.overall(0.055, self.scores)
+            yield joint.energy(0.015, self.scores)
         if chains > 1 and draws >= 50:
             yield joint.between_chains(0.005, self.scores)
             if chains <= 16:

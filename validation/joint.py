@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import special, stats
@@ -9,6 +10,7 @@ from scipy import special, stats
 from twofold.names import pick
 from twofold.validation.battery import Column, Columns, Family, chi_square_shape, spread
 from twofold.validation.exact import Array, Exact, Values
+from twofold.validation.marginals import Marginal, ks_tests
 from twofold.validation.mixing import estimate
 
 
@@ -65,6 +67,14 @@ def overall(weight: float, scores: Columns) -> Iterator[Family]:
     yield spread(0.85 * weight, squares, [label], [label], terms=d)
     total = sum((column.z for column in scores.columns), np.zeros(())) / np.sqrt(d)
     yield replace(Columns([Column(label, label, total)]).location(0.15 * weight), vague=True)
+
+
+def energy(weight: float, scores: Columns) -> Family:
+    """The squared distance from the centre is chi-squared. Faults in the accept step distort it first."""
+    distance = sum((column.z**2 for column in scores.columns), np.zeros(()))
+    [test] = ks_tests([Marginal(distance, partial(special.chdtr, len(scores.columns)))], derived=[False])
+    message = f"the draws' distance from the centre has a CDF that is off by {test.distance:.2g}"
+    return Family(weight, np.array([test.p_value]), ["distance"], lambda _: message, vague=True)
 
 
 def each_chain(weight: float, scores: Columns) -> Iterator[Family]:

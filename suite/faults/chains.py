@@ -79,7 +79,7 @@ def softmax_metropolis(jacobian: bool = True, dtype: type = float) -> Draw:
             return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
 
         def log_density(x: Array) -> Array:
-            return (log_shares(x).astype(dtype) * (counts + jacobian).astype(dtype)).sum(axis=1).astype(float)
+            return (log_shares(x) @ (counts + jacobian)).astype(dtype).astype(float)
 
         return {"theta": np.exp(log_shares(random_walk(log_density, shape, rng)))}
 

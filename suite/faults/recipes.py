@@ -22,6 +22,9 @@ CONTROLS = {
         )
         for coefficient in (-0.5, 0.5, 0.9, 0.99)
     },
+    "ar-schools": Recipe(
+        "an AR(1) chain about as slow as NUTS in a funnel", "eight-schools", chains.autoregressive(0.9)
+    ),
     "sticky": Recipe("NUTS, each draw repeated with probability 0.8", "normal", chains.sticky),
     "metropolis": Recipe("random-walk Metropolis", "normal", chains.metropolis),
     "metropolis-few": Recipe("Metropolis on small counts", "multinomial", chains.softmax_metropolis(), inputs=_FEW),
@@ -71,11 +74,11 @@ FAULTS = {
         "softmax with no Jacobian", "multinomial", chains.softmax_metropolis(jacobian=False), "metropolis-few", _FEW
     ),
     "float32": Recipe(
-        "a float32 log density [pyro-ppl/pyro#1706]",
+        "a log density rounded to float32 [pyro-ppl/pyro#1706]",
         "multinomial",
         chains.softmax_metropolis(dtype=np.float32),
         "metropolis-many",
         _MANY,
     ),
-    "funnel": Recipe("real NUTS in a funnel", "eight-schools-centered", chains.nuts, control="nuts-eight-schools"),
+    "funnel": Recipe("real NUTS in a funnel", "eight-schools-centered", chains.nuts, control="ar-schools"),
 }
