@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-_ELEMENT = re.compile(r"(\w+)\[(\d+(?:, ?\d+)*)\]")
+_ELEMENT = re.compile(r"([\w:.]+)\[(\d+(?:, ?\d+)*)\]")
 
 
 def element(variable: str, index: Sequence[int]) -> str:

@@ -32,7 +32,9 @@ def check(exact: Exact, parameters: Values, false_alarm: float) -> Report:
     # Predictive noise is seeded by the draws: repeatable, yet fresh for fresh draws.
     seed = zlib.crc32(next(iter(parameters.values()))[0].tobytes())
     report = replace(report, values=parameters | exact.derive(parameters, seed))
-    if broken := defects.frozen(exact, parameters) or defects.copied(exact, parameters):
+    if broken := defects.frozen(exact, parameters):
+        return _unless_rounding(replace(_defective(report, broken), final=False))  # a bad start can be bad luck
+    if broken := defects.copied(exact, parameters):
         return _unless_rounding(_defective(report, broken))
     if report.size < 10:
         return replace(report, findings=("there are too few draws to test",))
@@ -43,6 +45,9 @@ def check(exact: Exact, parameters: Values, false_alarm: float) -> Report:
     report = replace(report, p_value=p_value, ks=evidence.ks, resolution=resolution)
     if findings:
         only_extremes = all("impossibly far" in finding for finding in findings)
+        # A chain that sticks in the neck of a funnel blunts the tail's own test, yet the tail is the clue.
+        if report.size >= 1000:
+            findings = tuple(dict.fromkeys([*findings, *evidence.neglected_tail()]))
         return _unless_rounding(replace(report, verdict="fail", findings=findings), only_extremes)
     doubts = tuple(evidence.doubts(resolution))
     return replace(report, verdict="inconclusive" if doubts else "pass", findings=doubts)
@@ -123,10 +128,15 @@ class _Evidence:
             yield f"{slowest} has only {resolution.ess:.0f} effective draws, and a pass needs {MIN_ESS}"
         elif resolution.cdf > MAX_CDF_ERROR:
             yield f"the draws leave a CDF error of {resolution.cdf:.3f} possible, and a pass needs {MAX_CDF_ERROR}"
+        if resolution.ess >= 20:
+            yield from (f"perhaps by chance, {tail}" for tail in self.neglected_tail())
+
+    def neglected_tail(self) -> Iterator[str]:
+        """The emptiest 2.5% tail, if it has under a quarter of its share of the draws."""
         shares = self.all.tail_shares.mean.reshape(-1, len(TAILS), 2)[:, 0]
-        if shares.min() < TAILS[0] / 4 and resolution.ess >= 20:
+        if shares.min() < TAILS[0] / 4:
             column, side = divmod(int(shares.argmin()), 2)
-            yield "perhaps by chance, " + self.all.describe_tail(2 * len(TAILS) * column + side)
+            yield self.all.describe_tail(2 * len(TAILS) * column + side)
 
 
 def _judge(families: list[Family], false_alarm: float) -> tuple[float, tuple[str, ...]]:
