@@ -113,7 +113,7 @@ def _ranges(model: pm.Model, rv: Any, initial: dict[str, Array]) -> list[tuple[f
     transform, like = model.rvs_to_transforms[rv], initial[model.rvs_to_values[rv].name]
     if isinstance(transform, CircularTransform):
         return [(-np.pi, np.pi)] * like.size
-    if transform is None or getattr(transform, "ndim_supp", 0):
+    if transform is None or getattr(transform, "ndim_supp", None):
         return [(-np.inf, np.inf)] * like.size
     ends = pt.stack(
         [transform.backward(pt.full(like.shape, end), *rv.owner.inputs).ravel() for end in (-np.inf, np.inf)]

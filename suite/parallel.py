@@ -26,7 +26,7 @@ def on_all_cores[Job, Result](
     if workers == 1:
         return [work(job) for job in with_progress(jobs, len(jobs), label)]
     # Where the default is to fork, workers inherit our imports; but JAX's threads do not survive that.
-    context = multiprocessing.get_context("spawn" if "jax" in sys.modules else None)
+    context = multiprocessing.get_context("spawn" if "jaxlib" in sys.modules else None)
     with ProcessPoolExecutor(workers, context, _start_worker) as pool, _stopping_workers():
         futures = [pool.submit(work, job) for job in jobs]
         for future in with_progress(as_completed(futures), len(jobs), label):

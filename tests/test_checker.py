@@ -101,7 +101,7 @@ def test_ks_distance_is_scipys():
 def test_the_summary_is_arviz_even_on_a_tiny_scale():
     import arviz as az
 
-    draws = CONTROLS["ar(0.5)"].sample(seed=0)
+    draws = CONTROLS["metropolis"].sample(seed=0)
     expected = az.summary(az.from_dict({"posterior": draws}), round_to="none").loc["sigma2"]
     tiny = twofold.case("normal", y=NORMAL.inputs["y"] * 1e-12)
     found = tiny.check({"mu": draws["mu"] * 1e-12, "sigma2": draws["sigma2"] * 1e-24}).summary["sigma2"]["mcmc"]
@@ -192,7 +192,8 @@ def test_labels_stay_text():
         ("fff", "fail", [1, 4, 4]),
         ("ffpp", "pass", [1, 4, 4, 16]),
         ("iiii", "inconclusive", [1, 4, 16, 64]),
-        ("iiifpp", "inconclusive", [1, 4, 16, 64, 64, 64]),
+        ("iiifpp", "pass", [1, 4, 16, 64, 64, 64]),
+        ("iiifpf", "inconclusive", [1, 4, 16, 64, 64, 64]),
     ],
 )
 def test_retesting(script, verdict, sizes):

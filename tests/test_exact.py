@@ -1,5 +1,7 @@
 """Every route to an exact value agrees: formula, brute force and simulation."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -79,9 +81,7 @@ def test_bioassay_against_brute_force(dose, deaths):
 
     def mass(density, low, high):
         edges = np.unique(np.clip([-300, -30, -3, -0.1, -0.01, 0, 0.01, 0.1, 3, 30, 300], low, high))
-        return sum(
-            integrate.quad(density, *e, epsabs=1e-18, epsrel=1e-11)[0] for e in zip(edges, edges[1:], strict=False)
-        )
+        return sum(integrate.quad(density, *e, epsabs=1e-18, epsrel=1e-11)[0] for e in pairwise(edges))
 
     def slope(b):
         return integrate.trapezoid(likelihood(intercepts, b), intercepts)

@@ -63,7 +63,7 @@ class _Evidence:
 
     def __init__(self, exact: Exact, values: Values) -> None:
         self.exact, self.values, names = exact, values, exact.score_names
-        z = np.ascontiguousarray(np.moveaxis(exact.scores(values), -1, 0))
+        z = np.moveaxis(exact.scores(values), -1, 0).clip(-1e6, 1e6, order="C")  # so that powers stay finite
         conditional = [Column(name, _label(name, names[:i]), z[i]) for i, name in enumerate(names)]
         marginals = {name: Marginal(pick(values, name), exact.marginal(name).cdf) for name in exact.quantities}
         marginals = {name: marginal for name, marginal in marginals.items() if marginal.count >= 10}

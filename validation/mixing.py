@@ -23,7 +23,7 @@ class Means(NamedTuple):
     def take(self, index: object) -> "Means":
         return Means._make(field[index] for field in self)  # type: ignore[call-overload]
 
-    def no_faster_than(self, ess: Array, df: Array) -> "Means":
+    def no_faster_than(self, ess: Array | float, df: Array | float) -> "Means":
         return self._replace(ess=np.minimum(self.ess, ess), df=np.minimum(self.df, df))
 
     def standard_error(self, null_variance: float) -> Array:

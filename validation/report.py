@@ -1,6 +1,7 @@
 """The outcome of a check."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -73,15 +74,17 @@ class Report:
     @cached_property
     def summary(self) -> dict[str, dict[str, Any]]:
         """For each quantity: the exact values, ArviZ's summary of the draws, and the KS test."""
+        names = [name for name in self.exact.quantities if split(name)[0] in self.values]
+        with ThreadPoolExecutor(4 if self.size > 50_000 else 1) as pool:  # sorting releases Python's lock
+            summaries = pool.map(summarise_draws, (pick(self.values, name) for name in names))
         return {
             name: {
                 "label": with_labels(name, self.labels),
                 "exact": summarise_exact(self.exact.marginal(name)),
-                "mcmc": summarise_draws(pick(self.values, name)),
+                "mcmc": summary,
                 "ks": asdict(self.ks[name]) if name in self.ks else None,
             }
-            for name in self.exact.quantities
-            if split(name)[0] in self.values
+            for name, summary in zip(names, summaries, strict=True)
         }
 
     def to_dict(self) -> dict[str, Any]:

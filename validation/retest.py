@@ -20,13 +20,15 @@ def retest(attempt: Callable[[int, int, float], Report], size: int, cap: int, fa
     """Call `attempt(round number, size, level)`, which checks fresh draws, until the verdict is settled."""
     require_rate(false_alarm)
     level, rounds, rejected = level_of_a_round(false_alarm), list[Round](), list[Report]()
+    balance = 0
     for number in range(ROUNDS):
         report = attempt(number, size, level)
         rounds.append(Round(report.chains, report.draws, report.verdict))
         if report.verdict == "fail":
             rejected.append(report)
-        # A pass overrules a rejection only on more draws than were rejected.
-        passed = report.verdict == "pass" and all(report.size > old.size for old in rejected)
+        # Passes overrule rejections only on more draws than were rejected.
+        balance += {"pass": 1, "fail": -1, "inconclusive": 0}[report.verdict] * report.size
+        passed = report.verdict == "pass" and balance > 0
         hopeless = report.verdict == "inconclusive" and size >= cap and not rejected
         if passed or hopeless or report.final or len(rejected) == REJECTIONS:
             break

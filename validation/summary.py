@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from twofold.validation.exact import Array
 
@@ -30,7 +31,7 @@ def summarise_draws(draws: Array) -> dict[str, Any]:
         draws = draws[usable][None]
     if draws.shape[1] < 4:
         draws = draws.reshape(1, -1)
-    summary: dict[str, Any] = dict.fromkeys(["mean", "sd", "ess_bulk", "ess_tail", "r_hat", "mcse_mean"])
+    summary: dict[str, Any] = dict.fromkeys(["mean", "sd", "ess_bulk", "r_hat", "mcse_mean"])
     if draws.size < 4:
         return summary | {"quantiles": dict.fromkeys(map(str, LEVELS))}
     with np.errstate(all="ignore"):
@@ -41,15 +42,24 @@ def summarise_draws(draws: Array) -> dict[str, Any]:
             "quantiles": _by_level(np.quantile(draws, LEVELS)),
         }
         if 0 < sd < np.inf:
-            # ArviZ takes draws on a tiny scale for a constant, and gives a constant a full ESS.
-            standard = (draws - mean) / sd
+            # ArviZ's defaults would rank the draws three times, slowly; this is the same bulk ESS and R-hat.
+            bulk, folded = _rank_scores(draws), _rank_scores(np.abs(draws - np.median(draws)))
             summary |= {
-                "ess_bulk": _number(array_stats.ess(standard)),
-                "ess_tail": _number(array_stats.ess(standard, method="tail", prob=(0.05, 0.95))),
-                "r_hat": _number(array_stats.rhat(standard)),
-                "mcse_mean": _number(sd * array_stats.mcse(standard)),
+                "ess_bulk": _number(array_stats.ess(bulk, method="mean")),
+                "r_hat": _number(np.max([array_stats.rhat(z, method="split") for z in (bulk, folded)])),
+                # ArviZ takes draws on a tiny scale for a constant.
+                "mcse_mean": _number(sd * array_stats.mcse((draws - mean) / sd)),
             }
     return summary
+
+
+def _rank_scores(draws: Array) -> Array:
+    order = np.argsort(draws, axis=None)
+    starts = np.flatnonzero(np.diff(draws.ravel()[order], prepend=np.nan))
+    ties = np.diff(starts, append=draws.size)
+    scores = np.empty(draws.size)
+    scores[order] = special.ndtri((starts + (ties + 1) / 2 - 3 / 8) / (draws.size + 1 / 4)).repeat(ties)
+    return scores.reshape(draws.shape)
 
 
 def _number(value: Any) -> float | None:

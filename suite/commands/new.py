@@ -17,7 +17,13 @@ import twofold
 
 
 def test_the_twins_agree():
-    twofold.assert_sampler("nutpie", twofold.case(Path(__file__).parent))
+    case = twofold.case(Path(__file__).parent)
+"""
+_SAMPLE = '    twofold.assert_sampler("nutpie", case)\n'
+_COMPARE_DENSITIES = """\
+    # NUTS is biased on this model as it stands, so only the densities are compared.
+    density = case.check_density()
+    assert density.agrees, density.message
 """
 
 
@@ -31,7 +37,8 @@ def main(options: Namespace) -> int:
         "model.py": _twin(source, "models", "The PyMC twin. State the prior and the likelihood, and no more."),
         "exact.py": _twin(source, "analytic", "The exact twin. Annotations say what each input must be.") + observed,
         "data.json": as_json({**source.entry.data, **source.entry.given}) + "\n",
-        f"test_{re.sub(r'\W', '_', folder.name)}.py": _TEST,
+        f"test_{re.sub(r'\W', '_', folder.name)}.py": _TEST
+        + (_COMPARE_DENSITIES if source.entry.defeats_nuts else _SAMPLE),
     }
     try:
         folder.mkdir(parents=True)

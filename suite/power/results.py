@@ -14,7 +14,7 @@ def tables(result: dict[str, Any]) -> str:
 
 
 def _lines(result: dict[str, Any]) -> Iterator[str]:
-    yield f"False alarms at a nominal {LEVEL:.0%}, over {result['control_runs']:,} runs of 4 x {DEFAULT_DRAWS:,} draws:\n"
+    yield f"False alarms at a nominal {LEVEL:.0%}, in {result['control_runs']:,} runs of 4 x {DEFAULT_DRAWS:,} draws:\n"
     yield from _table(
         ["correct sampler", *TESTS, "Twofold passes"],
         [

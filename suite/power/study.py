@@ -53,7 +53,7 @@ def study(
             for name, tests in wanted.items()
             for start in range(0, count, _BLOCK)
         ]
-        results = defaultdict(list)
+        results: dict[str, list[Run]] = defaultdict(list)
         for job, block in zip(jobs, mapper(perform, jobs, label), strict=True):
             results[job.name] += block
         return results

@@ -100,8 +100,9 @@ class Compiled:
 
 
 def _jitted(x: Tensor, outputs: list[Tensor], data: dict[Any, Tensor], gradient: bool) -> Any:
-    inputs = {source: variable.type() for source, variable in data.items()}
-    swaps = {v: inputs[source_of(v)] for v in ancestors(outputs) if source_of(v) in inputs}
+    # Plain scalars compile faster than arrays of no dimensions.
+    inputs = {source: v.type() if v.ndim else pytensor.scalar.float64() for source, v in data.items()}
+    swaps = {v: pt.as_tensor(inputs[source_of(v)]) for v in ancestors(outputs) if source_of(v) in inputs}
     # Integer data are part of the fingerprint, so they can be frozen.
     shared = (v for v in ancestors(outputs) if isinstance(v, SharedVariable) and hasattr(v.type, "dtype"))
     swaps |= {v: pt.constant(v.get_value()) for v in shared if v not in swaps}
@@ -112,19 +113,22 @@ def _jitted(x: Tensor, outputs: list[Tensor], data: dict[Any, Tensor], gradient:
     except (NullTypeGradError, NotImplementedError) as error:
         raise InputError(f"The model has no gradient, which samplers are offered: {error}") from None
     values = pt.concatenate([logp[None], extras]).astype("float64")
-    with pytensor.config.change_flags(numba__cache=False):  # the whole is cached, so the parts need not be
-        return pm.compile([x, *inputs.values()], [values, slope], mode="NUMBA", on_unused_input="ignore").vm.jit_fn
+    try:
+        with pytensor.config.change_flags(numba__cache=False):  # the whole is cached, so the parts need not be
+            function = pm.compile([x, *inputs.values()], [values, slope], mode="NUMBA", on_unused_input="ignore")
+    except OSError as error:
+        raise InputError(
+            f"PyTensor needs a folder that it can write ({error}). Set PYTENSOR_FLAGS=base_compiledir=FOLDER."
+        ) from None
+    return function.vm.jit_fn
 
 
 def _in_c_form(function: Any, dimension: int, ranks: list[int]) -> Callable[..., int]:
     lines = []
     for i, rank in enumerate(ranks):
-        shape = "".join(f"int(data[at + {axis}]), " for axis in range(rank))
-        size = " * ".join(f"int(data[at + {axis}])" for axis in range(rank)) or "1"
-        lines += [
-            f"    end = at + {rank} + {size}",
-            f"    a{i}, at = data[at + {rank} : end].reshape(({shape})), end",
-        ]
+        shape = [f"int(data[at + {axis}])" for axis in range(rank)]
+        value = ["data[at]", "data[at + 1 : end]", f"data[at + {rank} : end].reshape(({', '.join(shape)}))"]
+        lines += [f"    end = at + {rank} + {' * '.join(shape) or 1}", f"    a{i}, at = {value[min(rank, 2)]}, end"]
     arguments = ", ".join(f"a{i}" for i in range(len(ranks)))
     namespace = {"carray": numba.carray, "np": np, "function": function, "__name__": __name__}
     exec(_SOURCE.format(dimension=dimension, unpacking="\n".join(lines), arguments=arguments), namespace)
