@@ -68,7 +68,8 @@ def _(mo):
     ## The model is right, and the sampler cannot get there
 
     In a hierarchical model, a small group sd $\tau$ squeezes every group mean into a narrow funnel. NUTS has one
-    step size, which is too long for the neck. Written in standardised effects, the same posterior has no neck.
+    step size, which is too long for the neck: it usually stays out, and now and then gets stuck inside. Written in
+    standardised effects, the same posterior has no neck.
     """)
 
 

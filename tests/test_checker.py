@@ -64,11 +64,10 @@ def test_false_alarms_stay_within_the_budget(draw, shape):
         "starting-energy": "too narrow",
         "simplex-jacobian": "theta[",
         "float32": "distance from the centre",
-        "funnel": "tau is missing low values",
     }.items(),
 )
 def test_each_fault_fails_and_is_named(name, words):
-    report = FAULTS[name].check(draws=20_000 if name in ("float32", "funnel") else 5000, seed=0)
+    report = FAULTS[name].check(draws=20_000 if name == "float32" else 5000, seed=0)
     assert report.verdict == "fail"
     assert words in " ".join(report.findings)
 

@@ -94,7 +94,8 @@ def test_when_mcmc_lies(run):
     assert variables["funnels"]["eight-schools-centered"].verdict != "pass"
     assert false_alarms[0] == pytest.approx(false_alarms[1], abs=8)
     assert coverage[2] < 94
-    assert neck[1] < neck[0] == 0.103
+    drawn = (variables["funnels"]["eight-schools-centered"].values["tau"] < 1).mean()
+    assert neck == [0.103, pytest.approx(drawn, abs=1e-3)]
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

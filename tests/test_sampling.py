@@ -78,9 +78,14 @@ def test_awkward_data_pass(name, inputs):
 
 def test_what_nuts_cannot_do_does_not_pass():
     assert twofold.case("multinomial", counts=[727, 583, 0], concentration=0.01).run(seed=0).verdict != "pass"
-    funnel = twofold.case("eight-schools-centered").run(seed=0, draws=4000)
-    assert funnel.verdict == "fail"
-    assert any("tau is missing low values" in finding for finding in funnel.findings)
+
+
+def test_the_funnel_never_passes_and_its_neck_is_named():
+    # Now and then a chain sticks in the neck instead of missing it, so one seed would not do.
+    reports = [twofold.case("eight-schools-centered").run(seed=seed) for seed in range(4)]
+    failures = " ".join(" ".join(report.findings) for report in reports if report.verdict == "fail")
+    assert "pass" not in [report.verdict for report in reports]
+    assert "tau is missing low values" in failures
 
 
 def test_the_same_seed_gives_the_same_report():

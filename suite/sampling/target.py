@@ -37,7 +37,8 @@ class Target:
         rng, points = np.random.default_rng(seed), []
         for _ in range(chains):
             tries = (self._origin + reach * rng.uniform(-1, 1, self.dimension) for reach in 0.5 ** np.arange(60))
-            points.append(next((x for x in tries if np.isfinite(self.logp(x))), self._origin))
+            points.append(next((x for x in tries if np.isfinite(self.logp(x))), None))
+            require(points[-1] is not None, "The model's log density is not finite where it starts; see model.debug().")
         return np.array(points)
 
     def logp(self, x: ArrayLike) -> float:
