@@ -1,3 +1,5 @@
+import os
+import signal
 import threading
 import time
 
@@ -39,7 +41,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_figures(cli):
                 for nanny in cluster.workers.values():
                     if not lost and nanny.worker_address in busy:
                         lost.append(nanny.worker_address)
-                        nanny.process.process.kill()
+                        os.kill(nanny.pid, signal.SIGKILL)
                 time.sleep(0.02)
 
         killer = threading.Thread(target=kill_a_busy_worker)
