@@ -2,11 +2,15 @@
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import pytest
+from pytensor.assumptions import assume
 from scipy import stats
 
 import twofold
+from twofold.catalogue import CATALOGUE
 from twofold.sampling import cache, compiler, native
+from twofold.sampling.fingerprint import fingerprint
 from twofold.sampling.target import Target
 
 
@@ -43,6 +47,31 @@ def test_new_data_and_a_new_process_need_no_compiling(folder, monkeypatch):
     native._in_memory.clear()
     forbid_compiling(monkeypatch)
     assert logp(prior(np.ones(3))) == pytest.approx(stats.norm.logpdf(0.5, 3))
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_no_built_in_case_is_compiled_twice(name, monkeypatch):
+    twofold.case(name).check_density()
+    monkeypatch.setattr(native, "_in_memory", {})
+    forbid_compiling(monkeypatch)
+    assert twofold.case(name).check_density().gap < 1e-8
+
+
+def test_assumptions_about_a_matrix_are_part_of_its_fingerprint():
+    facts = [{"lower_triangular": True}, {"upper_triangular": True}, {"lower_triangular": False}]
+    prints = [fingerprint([assume(pt.matrix(), **fact)]) for fact in facts]
+    assert None not in prints
+    assert len(set(map(repr, prints))) == 3
+
+
+def test_a_potential_that_checks_its_parameters_is_cached(folder, monkeypatch):
+    def prior():
+        pm.Potential("censored", pm.logcdf(pm.Normal.dist(0, pm.math.exp(pm.Flat("x"))), 1))
+
+    logp(prior)
+    native._in_memory.clear()
+    forbid_compiling(monkeypatch)
+    assert logp(prior) == pytest.approx(stats.norm.logcdf(1, 0, np.exp(0.5)))
 
 
 def test_built_in_cases_take_data_of_another_length(monkeypatch):

@@ -1,5 +1,6 @@
 """Describe a PyTensor graph by its structure, apart from its data."""
 
+import dataclasses
 import hashlib
 import sys
 from collections.abc import Sequence
@@ -64,6 +65,8 @@ def _value(value: Any) -> object:
         return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
     if value is None or isinstance(value, str | int | float):
         return repr(value)
+    if isinstance(value, type) and issubclass(value, Exception):  # what a check of parameters raises
+        return value.__module__, value.__qualname__
     if isinstance(value, slice):
         value = ["slice", value.start, value.stop, value.step]
     if isinstance(value, tuple | list):
@@ -79,6 +82,8 @@ def _operation(op: Any) -> object:
         raise _Opaque
     if isinstance(op, pytensor.scalar.ScalarOp) and not hasattr(op, "fgraph"):
         return kind.__module__, kind.__name__, str(op)
+    if dataclasses.is_dataclass(op):  # a property of an operation, such as an assumption about a matrix
+        return kind.__module__, kind.__name__, [_value(getattr(op, field.name)) for field in dataclasses.fields(op)]
     properties = [_value(getattr(op, name)) for name in getattr(op, "__props__", ())]
     if isinstance(op, OpFromGraph) and kind is not OpFromGraph:
         return kind.__module__, kind.__name__, properties, _graph(op.inner_outputs, op.inner_inputs)
