@@ -1,6 +1,7 @@
 """An exact twin for any small PyMC model, by quadrature over the model's own density."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -18,11 +19,13 @@ from twofold.analytic.quadrature.nested import Density
 from twofold.analytic.quadrature.tabulated import EXPIT, LINEAR, Warp
 from twofold.errors import require
 from twofold.names import element
+from twofold.parallel import cores
 from twofold.sampling.graphs import for_quadrature, free_shapes
 from twofold.twins import Case
 
 MAX_PARAMETERS = 3
 MAX_EVALUATIONS = 100_000_000
+_WORTH_SHARING = 2000  # points, among threads
 # Per panel; the CDF error is at most 100 times this.
 _TOLERANCE = {1: 1e-10, 2: 1e-9, 3: 1e-8}
 
@@ -83,7 +86,13 @@ class _Budgeted:
                 "or have edges or kinks in several parameters; use proper priors and a smooth density.",
             )
             stretch = sum(warp.log_slope(x) for warp, x in zip(self.warps, free, strict=True))
-            return self.compiled.many(values)[..., 0] + stretch
+            return self._logp(values.reshape(-1, len(free))).reshape(values.shape[:-1]) + stretch
+
+    def _logp(self, points: Array) -> Array:
+        if len(points) < _WORTH_SHARING:
+            return self.compiled.many(points)[:, 0]
+        with ThreadPoolExecutor(cores()) as pool:  # compiled code runs without the GIL
+            return np.concatenate([*pool.map(self.compiled.many, np.array_split(points, cores()))])[:, 0]
 
 
 def _parameter_shapes(model: pm.Model) -> dict[str, tuple[int, ...]]:

@@ -17,12 +17,15 @@ from twofold.errors import InputError
 MAX_WORKERS = 8  # each holds its own copy of PyMC
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def on_all_cores[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job], label: str, max_workers: int = MAX_WORKERS
 ) -> list[Result]:
     """Results in the order of the jobs, which are started in that order."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(jobs), max_workers)
+    workers = min(cores(), len(jobs), max_workers)
     if workers == 1:
         return [work(job) for job in with_progress(jobs, len(jobs), label)]
     # Where the default is to fork, workers inherit our imports; but JAX's threads do not survive that.

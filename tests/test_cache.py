@@ -39,6 +39,17 @@ def test_an_edited_prior_never_meets_stale_code(folder):
     assert logp(lambda: pm.CustomDist("x", logp=lambda x: -(x**4))) == -0.0625
 
 
+def test_an_edited_base_of_a_truncated_prior_never_meets_stale_code(folder):
+    def truncated(density):
+        base = pm.CustomDist.dist(
+            dist=lambda size: pm.Normal.dist(size=size), logp=density, logcdf=lambda x: -1 + 0 * x
+        )
+        return lambda: pm.Truncated("x", base, lower=0, default_transform=None)
+
+    difference = logp(truncated(lambda x: -(x**4))) - logp(truncated(lambda x: -(x**2)))
+    assert difference == pytest.approx(0.25 - 0.0625)
+
+
 def test_new_data_and_a_new_process_need_no_compiling(folder, monkeypatch):
     def prior(mean):
         return lambda: pm.Normal("x", pm.Data("mean", mean).sum())

@@ -32,15 +32,14 @@ def parse_json(text: str) -> Any:
 def json_numbers(name: str, value: object) -> Array:
     """A number or nested lists of them. Strings may spell numbers, as Stan writes "NaN" and "Inf"."""
     cells = np.array(value, dtype=object)
-    values = np.empty(cells.size)
-    for position, cell in enumerate(cells.ravel()):
-        try:
-            values[position] = float(cell)
-        except (TypeError, ValueError):
-            require(not isinstance(cell, list), f"The rows of {name} differ in length. Make them equal.")
-            index = "".join(f"[{i}]" for i in np.unravel_index(position, cells.shape))
-            raise InputError(f"{name}{index} is {json.dumps(cell)[:40]}. Give a number there.") from None
-    return values.reshape(cells.shape)
+    remaining = cells.ravel().flat
+    try:
+        return np.fromiter(map(float, remaining), float).reshape(cells.shape)
+    except (TypeError, ValueError):
+        position = np.unravel_index(remaining.index - 1, cells.shape)
+    require(not isinstance(cells[position], list), f"The rows of {name} differ in length. Make them equal.")
+    index = "".join(f"[{i}]" for i in position)
+    raise InputError(f"{name}{index} is {json.dumps(cells[position])[:40]}. Give a number there.")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -86,6 +86,8 @@ def _operation(op: Any) -> object:
         return kind.__module__, kind.__name__, [_value(getattr(op, field.name)) for field in dataclasses.fields(op)]
     properties = [_value(getattr(op, name)) for name in getattr(op, "__props__", ())]
     if isinstance(op, OpFromGraph) and kind is not OpFromGraph:
+        # A truncated variable takes its density from an operation that its inner graph need not hold.
+        properties.append(_value(getattr(op, "base_rv_op", None)))
         return kind.__module__, kind.__name__, properties, _graph(op.inner_outputs, op.inner_inputs)
     # Any other operation without __props__, or with an inner graph, may have state that is not in view.
     if not hasattr(op, "__props__") or hasattr(op, "fgraph"):

@@ -1,0 +1,107 @@
+"""Time every case, sampler, reader and figure, and `from_pymc`, in one process with warm caches.
+
+uv run python benchmarks/survey.py [cases] [samplers] [readers] [drawings] [own_models]
+"""
+
+import io
+import json
+import logging
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import pymc as pm
+import stock
+import xarray as xr
+from speed import RNG, compare, seconds
+
+import twofold
+from twofold import figures
+from twofold.catalogue import WITHIN_REACH
+from twofold.files import read_draws
+
+
+def alone(label, work):
+    work()
+    print(f"| {label} | {seconds(work):.3g} s | - | - | - |", flush=True)
+
+
+def cases():
+    for name in WITHIN_REACH:
+        alone(f"`{name}`", lambda name=name: twofold.case(name).run().summary)
+
+
+def samplers():
+    def ours(name):
+        return lambda: twofold.case("normal", y=RNG.normal(size=30)).run(sampler=name).summary
+
+    def theirs(name):
+        def work():
+            y = RNG.normal(size=30)
+            with pm.Model():
+                stock.normal(y)
+                how = (
+                    {"step": getattr(pm, name.title())()} if name in ("metropolis", "slice") else {"nuts_sampler": name}
+                )
+                stock.summarise(pm.sample(chains=4, progressbar=False, **how), twofold.case("normal", y=y).exact)
+
+        return work
+
+    for name in ("nutpie", "pymc", "metropolis", "slice", "numpyro"):  # pm.sample fails with BlackJAX 1.7
+        compare(f"`normal` with {name}", ours(name), theirs(name), "2x", repeats=3)
+
+
+def readers():
+    draws = {name: RNG.normal(size=(4, 100_000)) for name in "abcdefgh"}
+    tree = az.from_dict({"posterior": draws})
+    frame = tree.posterior.to_dataset().to_dataframe().reset_index()
+    chains = [{name: values[chain].tolist() for name, values in draws.items()} for chain in range(4)]
+    formats = {
+        "csv": (lambda path: frame.to_csv(path, index=False), pd.read_csv),
+        "xlsx": (lambda path: frame[frame.draw < 5000].to_excel(path, index=False), pd.read_excel),
+        "json": (lambda path: path.write_text(json.dumps(chains)), lambda path: pd.read_json(path).map(np.array)),
+        "nc": (tree.to_netcdf, xr.load_datatree),
+        "zarr": (tree.to_zarr, lambda path: xr.load_datatree(path, engine="zarr")),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix, (write, read) in formats.items():
+            write(path := Path(folder, f"draws.{suffix}"))
+            compare(f"reading {suffix}", lambda p=path: read_draws(p), lambda p=path, read=read: read(p), "2x", 3)
+
+
+def drawings():
+    def draw(case, report):
+        for plate in figures.gallery(case, report):
+            for figure in plate.figures:
+                figure.savefig(io.BytesIO(), format="svg")
+
+    for case in map(twofold.case, WITHIN_REACH):
+        alone(f"every figure of `{case.name}`", lambda case=case, report=case.run(): draw(case, report))
+
+
+def own_models():
+    def student(n, nu=None):
+        with pm.Model() as model:
+            y, nu = pm.Data("data", 5 + 2 * RNG.standard_t(5, n)), nu or pm.Gamma("nu", 2, 0.1)
+            pm.StudentT("y", nu, mu=pm.Normal("mu", 0, 10), sigma=pm.HalfNormal("sigma", 5), observed=y)
+        return model
+
+    def solve(model):
+        exact = twofold.from_pymc(model).exact
+        return [exact.marginal(name).ppf(0.5) for name in exact.quantities]
+
+    for n, nu in ((30, 4), (3000, 4), (30, None), (300, None)):
+        alone(f"`from_pymc`, {2 if nu else 3} parameters, n = {n:,}", lambda n=n, nu=nu: solve(student(n, nu)))
+
+
+if __name__ == "__main__":
+    logging.getLogger("pymc").setLevel(logging.CRITICAL)
+    warnings.simplefilter("ignore")
+    print("| work | Twofold | stock route | ratio | goal |\n| --- | --- | --- | --- | --- |")
+    for part in (cases, samplers, readers, drawings, own_models):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()
