@@ -9,6 +9,7 @@ import logging
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import arviz as az
@@ -80,7 +81,7 @@ def drawings():
                 figure.savefig(io.BytesIO(), format="svg")
 
     for case in map(twofold.case, WITHIN_REACH):
-        alone(f"every figure of `{case.name}`", lambda case=case, report=case.run(): draw(case, report))
+        alone(f"every figure of `{case.name}`", partial(draw, case, case.run()))
 
 
 def own_models():
