@@ -50,6 +50,13 @@ def test_an_edited_base_of_a_truncated_prior_never_meets_stale_code(folder):
     assert difference == pytest.approx(0.25 - 0.0625)
 
 
+def test_the_base_of_a_truncated_variable_counts_apart_from_its_inner_graph():
+    truncated = pm.Truncated.dist(pm.Exponential.dist(1), lower=0.1)
+    before = fingerprint([truncated])
+    truncated.owner.op.base_rv_op = pm.HalfNormal.rv_op
+    assert fingerprint([truncated]) not in (before, None)
+
+
 def test_new_data_and_a_new_process_need_no_compiling(folder, monkeypatch):
     def prior(mean):
         return lambda: pm.Normal("x", pm.Data("mean", mean).sum())
