@@ -25,6 +25,7 @@ import twofold
 from twofold.faults.chains import independent
 
 RNG = np.random.default_rng()
+HEADER = "| work | Twofold | stock route | ratio | goal |\n| --- | --- | --- | --- | --- |"
 
 
 def seconds(work):
@@ -144,7 +145,7 @@ if __name__ == "__main__":
     parser.add_argument("--skip-cold", action="store_true")
     options = parser.parse_args()
     logging.getLogger("pymc").setLevel(logging.ERROR)
-    print("| work | Twofold | stock route | ratio | goal |\n| --- | --- | --- | --- | --- |")
+    print(HEADER)
     whole_processes(options.stock, cold=not options.skip_cold)
     for row in (refit, check, bioassay, inverse_wishart, growth):
         row()

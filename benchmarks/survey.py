@@ -18,7 +18,7 @@ import pandas as pd
 import pymc as pm
 import stock
 import xarray as xr
-from speed import RNG, compare, seconds
+from speed import HEADER, RNG, compare, seconds
 
 import twofold
 from twofold import figures
@@ -38,22 +38,17 @@ def cases():
 
 def samplers():
     def ours(name):
-        return lambda: twofold.case("normal", y=RNG.normal(size=30)).run(sampler=name).summary
+        return twofold.case("normal", y=RNG.normal(size=30)).run(sampler=name).summary
 
     def theirs(name):
-        def work():
-            y = RNG.normal(size=30)
-            with pm.Model():
-                stock.normal(y)
-                how = (
-                    {"step": getattr(pm, name.title())()} if name in ("metropolis", "slice") else {"nuts_sampler": name}
-                )
-                stock.summarise(pm.sample(chains=4, progressbar=False, **how), twofold.case("normal", y=y).exact)
-
-        return work
+        y, step = RNG.normal(size=30), {"metropolis": pm.Metropolis, "slice": pm.Slice}.get(name)
+        with pm.Model():
+            stock.normal(y)
+            how = {"step": step()} if step else {"nuts_sampler": name}
+            stock.summarise(pm.sample(chains=4, progressbar=False, **how), twofold.case("normal", y=y).exact)
 
     for name in ("nutpie", "pymc", "metropolis", "slice", "numpyro"):  # pm.sample fails with BlackJAX 1.7
-        compare(f"`normal` with {name}", ours(name), theirs(name), "2x", repeats=3)
+        compare(f"`normal` with {name}", partial(ours, name), partial(theirs, name), "2x", repeats=3)
 
 
 def readers():
@@ -71,7 +66,7 @@ def readers():
     with tempfile.TemporaryDirectory() as folder:
         for suffix, (write, read) in formats.items():
             write(path := Path(folder, f"draws.{suffix}"))
-            compare(f"reading {suffix}", lambda p=path: read_draws(p), lambda p=path, read=read: read(p), "2x", 3)
+            compare(f"reading {suffix}", partial(read_draws, path), partial(read, path), "2x", 3)
 
 
 def drawings():
@@ -102,7 +97,7 @@ def own_models():
 if __name__ == "__main__":
     logging.getLogger("pymc").setLevel(logging.CRITICAL)
     warnings.simplefilter("ignore")
-    print("| work | Twofold | stock route | ratio | goal |\n| --- | --- | --- | --- | --- |")
+    print(HEADER)
     for part in (cases, samplers, readers, drawings, own_models):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
